@@ -20,7 +20,8 @@ class _Cache(FunctionCache):
     """numba's cache of machine code, made quicker to load and mindful of the modules that a loop calls into."""
 
     _HERE = Path(__file__).parent
-    _CALLED = max(path.stat().st_mtime_ns for path in [*_HERE.glob("text/*.py"), _HERE / "chance.py", Path(__file__)])
+    _SHARED = (*_HERE.glob("text/*.py"), _HERE / "chance.py", _HERE / "encoder/gelu.py", Path(__file__))
+    _CALLED = max(path.stat().st_mtime_ns for path in _SHARED)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first set up its whole compiler, which takes half a second and serves no cached loop.
@@ -39,9 +40,15 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return dispatcher
 
 
-def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """A part of a compiled loop. It may not allocate, and so is spared counting references to its arrays."""
-    return numba.njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    options |= {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
+
+
+def inner_floats(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One that may add floats in any order, as vector instructions do."""
+    return inner(function, fastmath={"reassoc", "nsz", "contract"})
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from varitext.errors import UserError
 from varitext.options import Options, option
 
+PRECISIONS = ("auto", "float32", "int8")
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MOST_COPIES = 1000
@@ -55,7 +56,7 @@ class Settings(Options):
     min_similarity: float | None = option(0.8, "drop copies under this cosine to their original", between=(-1, 1))
     encoder: str | None = option(None, f"the sentence encoder (default: {ENGLISH_ENCODER})", metavar="NAME_OR_DIR")
     device: str = option("auto", "where models run: auto, cpu, cuda, cuda:N or mps", metavar="DEVICE")
-    precision: str = option("float32", "int8 scores faster and less exactly", choices=("float32", "int8"))
+    precision: str = option("auto", "auto takes 16 bits where scores keep within 0.001", choices=PRECISIONS)
     original_weight: float = option(0.5, "an original's share of its family's loss weight", between=(0, 1))
     policy: str | None = option(None, "stack edits by this trained policy, in place of --edits", metavar="DIR")
     seed: int = option(0, "another seed gives other copies", between=(0, 2**63 - 1))

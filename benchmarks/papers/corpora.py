@@ -11,6 +11,7 @@ import pyarrow as pa
 from varitext.evaluation.trials import interleaved
 from varitext.formats.options import ReadOptions
 from varitext.formats.reading import read_corpus
+from varitext.settings import PRECISIONS
 
 # The training files and the test file. Without the latter, the last tenth of each class is the test set.
 FILES = {
@@ -29,7 +30,7 @@ def parser_for(description: str | None, corpora: Sequence[str], model: str) -> a
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("--corpora", nargs="+", choices=corpora, default=corpora)
     parser.add_argument("--model", default=model)
-    parser.add_argument("--precision", choices=("float32", "int8"), default="float32", help="of frozen features")
+    parser.add_argument("--precision", choices=PRECISIONS, default="auto", help="of frozen features")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/varitext/benchmarks", help="for resuming")
     return parser

@@ -15,10 +15,11 @@ from varitext.errors import UserError
 
 def assert_agrees(name, texts):
     expected = SentenceTransformer(str(name), device="cpu").encode(texts, normalize_embeddings=True)
-    found = load_encoder(str(name), "cpu").embed(texts)
-    assert found.dtype == np.float32
-    np.testing.assert_allclose(found, expected, atol=1e-4)
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)
+    for precision, error in (("float32", 1e-4), ("auto", 5e-4)):
+        found = load_encoder(str(name), "cpu", precision).embed(texts)
+        assert found.dtype == np.float32
+        np.testing.assert_allclose(found, expected, atol=error)
+        np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=error)
 
 
 def update(path, **values):
@@ -92,5 +93,5 @@ def test_int8_is_close_and_the_same_in_any_batch(minilm, minilm_folder, hard_tex
 def test_int8_is_refused_where_it_cannot_run(tiny_model):
     with pytest.raises(UserError, match="int8 runs on the CPU, for BERT"):
         load_encoder(str(tiny_model("roberta")), precision="int8")
-    with pytest.raises(UserError, match="float32 or int8"):
+    with pytest.raises(UserError, match="one of auto, float32, int8"):
         load_encoder(str(tiny_model()), precision="int4")

@@ -90,7 +90,7 @@ def test_a_pair_gets_its_lower_score_and_a_null_side_stays_null():
     for row in made:
         parent = pairs.slice(int(row["aug_parent"]), 1).to_pylist()[0]
         vectors = augmenter.encoder.embed([row["a"], parent["a"], row["b"] or "", parent["b"] or ""])
-        assert row["aug_similarity"] == pytest.approx(min(vectors[0] @ vectors[1], vectors[2] @ vectors[3]), abs=1e-4)
+        assert row["aug_similarity"] == pytest.approx(min(vectors[0] @ vectors[1], vectors[2] @ vectors[3]), abs=5e-4)
         assert row["aug_similarity"] >= 0.8
 
 

@@ -10,7 +10,7 @@ _loaded: dict[tuple[str, str, str], "Encoder"] = {}
 _loading = threading.Lock()
 
 
-def load_encoder(name_or_dir: str, device: str = "auto", precision: str = "float32") -> "Encoder":
+def load_encoder(name_or_dir: str, device: str = "auto", precision: str = "auto") -> "Encoder":
     """The process's one copy of an encoder, which any number of threads may call at once."""
     from varitext.encoder.files import resolve_encoder
 

@@ -22,7 +22,7 @@ from varitext.errors import UserError
 
 
 class Encoder:
-    def __init__(self, folder: Path, device: str = "auto", precision: str = "float32") -> None:
+    def __init__(self, folder: Path, device: str = "auto", precision: str = "auto") -> None:
         self.devices = pick_devices("cpu" if (device, precision) == ("auto", "int8") else device)
         self.accelerated = self.devices[0].type != "cpu"
         try:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import torch
 
-from varitext.encoder import bert
+from varitext.encoder import bert, int16
 from varitext.encoder.description import Description
+from varitext.encoder.int8 import Int8Linear
 from varitext.encoder.lanes import Lanes, Network
-from varitext.encoder.linear import Int8Linear, Linear
+from varitext.encoder.linear import Linear
 from varitext.encoder.pooling import Pooler
 from varitext.encoder.tokens import Batch, Windower
 from varitext.errors import UserError
+from varitext.settings import PRECISIONS
 
-LINEARS = {"float32": Linear, "int8": Int8Linear}
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 65_536
 
@@ -28,9 +29,9 @@ PROBES = (
     "包裹到得太晚了。",
     "ok",
     "!!! @someone http://example.com/a?b=1 #tag",
-    "A slow, sad film that never earns its ending. " * 40,
-    "A dull, sad movie that earns its ending. " * 40,
 )
+# Long sums are where float16 overflows. Integers cannot, and on a CPU these would delay every start.
+LONG_PROBES = ("A slow, sad film that never earns its ending. " * 40, "A dull, sad movie that earns its ending. " * 40)
 
 
 def load_windower(description: Description) -> Windower:
@@ -42,29 +43,36 @@ def load_windower(description: Description) -> Windower:
 
 
 def open_lanes(description: Description, windower: Windower, devices: Sequence[torch.device], precision: str) -> Lanes:
-    if precision not in LINEARS:
-        raise UserError(f"--precision is {precision!r}. It must be {' or '.join(LINEARS)}.")
+    if precision not in PRECISIONS:
+        raise UserError(f"--precision is {precision!r}. It must be one of {', '.join(PRECISIONS)}.")
     if precision == "int8" and (devices[0].type != "cpu" or not bert.supports(description)):
         raise UserError(
             "--precision int8 runs on the CPU, for BERT models such as the default encoders. "
             "Leave it out, or give it with such a model and --device cpu."
         )
 
-    def load(device: torch.device, dtype: torch.dtype) -> Network:
-        backbone = _backbone(description, device, dtype, LINEARS[precision])
+    def load(device: torch.device, dtype: torch.dtype = torch.float32, linear: type[Linear] = Linear) -> Network:
+        backbone = _backbone(description, device, dtype, linear)
         pooler = Pooler(description, windower.unpooled, device)
         return lambda batch: pooler(backbone(batch), batch)
 
     if devices[0].type == "cpu":
-        return Lanes([load(devices[0], torch.float32)] * torch.get_num_threads(), CPU_BATCH_TOKENS)
-    full, half = load(devices[0], torch.float32), load(devices[0], torch.float16)
-    first, dtype = (half, torch.float16) if scores_agree(full, half, windower) else (full, torch.float32)
+        network = load(devices[0], linear=Int8Linear if precision == "int8" else Linear)
+        if precision == "auto" and bert.supports(description) and int16.pays():
+            rounded = load(devices[0], linear=int16.Int16Linear)
+            network = rounded if scores_agree(network, rounded, windower, PROBES) else network
+        return Lanes([network] * torch.get_num_threads(), CPU_BATCH_TOKENS)
+    first, dtype = load(devices[0]), torch.float32
+    if precision == "auto" and scores_agree(first, half := load(devices[0], torch.float16), windower):
+        first, dtype = half, torch.float16
     return Lanes([first, *(load(device, dtype) for device in devices[1:])], GPU_BATCH_TOKENS)
 
 
-def scores_agree(full: Network, half: Network, windower: Windower) -> bool:
-    """Whether half precision keeps the cosine of every pair of probes. An overflow gives NaN, which fails too."""
-    batch = Batch.of([window for _, window, _ in windower.windows(PROBES)])
+def scores_agree(
+    full: Network, half: Network, windower: Windower, probes: Sequence[str] = PROBES + LONG_PROBES
+) -> bool:
+    """Whether 16 bits keep the cosine of every pair of probes. An overflow gives NaN, which fails too."""
+    batch = Batch.of([window for _, window, _ in windower.windows(probes)])
     with torch.no_grad():
         exact, rounded = full(batch).cpu().double(), half(batch).cpu().double()
     return bool((exact @ exact.T - rounded @ rounded.T).abs().max() <= HALF_PRECISION_ERROR)
