@@ -12,11 +12,13 @@ ARGUMENTS = {
     "encoder": ["speed"],
     "whole_job": [],
     "doors": [],
+    "commands": [],
     "formats": [],
     "overhead": [],
     "model_edits": [],
     "policy": ["--sets", "TREC", "--parts", "speed"],
     "incremental": [],
+    "slices": [],
 }
 
 

@@ -1,84 +1,96 @@
-"""Each interface on one text, a thousand and a million, without the filter, beside the bare work that it wraps.
+"""Each edit and mode through `Augmenter`, the command line and the `PTransform`, on short and long texts.
 
-python -m benchmarks.doors DATA_DIR [--rows N ...] [--edits a,b]
+python -m benchmarks.doors DATA_DIR [--modes NAME ...]
 """
 
 import argparse
-import hashlib
-import subprocess
+import json
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import apache_beam as beam
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-import varitext
-from benchmarks.jobs import corpus
+from benchmarks import corpora
+from benchmarks.model_edits import TRANSLATOR_OPTIONS
+from benchmarks.timing import print_table, process, seconds, timed_run
 from transforms import Augment
+from varitext import Augmenter
+from varitext.policy.training import train_policy
 
-MOST_BEAM_ROWS = 20_000  # Every row is a Python object there.
+SHORT, LONG = "CR", "IMDb"
+FEW = [(SHORT, 1), (SHORT, 1_000)]
+MANY = [*FEW, (SHORT, 1_000_000), (LONG, 1_000)]
+UNFILTERED = {"no_filter": True}
+MODES: dict[str, tuple[dict, list[tuple[str, int]]]] = {
+    "no filter": (UNFILTERED, MANY),
+    **{edit: (UNFILTERED | {"edits": edit}, MANY) for edit in ("substitute", "dropout", "inject", "shuffle", "typo")},
+    "uniform": (UNFILTERED | {"synonyms": "uniform"}, MANY),
+    "balance": (UNFILTERED | {"balance": True}, MANY),
+    "protect": (UNFILTERED | {"protect": ["battery life", "camera"]}, MANY),
+    "default": ({}, [*FEW, (LONG, 50)]),
+    "int8": ({"precision": "int8"}, FEW),
+    "policy": ({"policy": None}, [(SHORT, 1), (SHORT, 100)]),
+    "contextual": ({"edits": "contextual"}, [(SHORT, 1), (SHORT, 100)]),
+    "backtranslate": ({"edits": "backtranslate", "edit_option": TRANSLATOR_OPTIONS}, [(SHORT, 1), (SHORT, 16)]),
+}
+MOST_BEAM_ROWS = 50_000  # Every row is a Python object there. Only the first mode gets more.
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+def through_beam(rows: list[dict], step: beam.PTransform) -> float:
+    def run() -> None:
+        with beam.Pipeline(runner="FnApiRunner") as pipeline:
+            _ = pipeline | beam.Create([0]) | beam.FlatMap(lambda _: _handed) | step
+
+    global _handed  # In a closure, Beam would pickle the rows into the pipeline.
+    _handed = rows
+    return seconds(run)
 
 
-def command(*arguments: object) -> float:
-    line = [sys.executable, "-m", "pipelines.cli", *map(str, arguments)]
-    return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
+def measure(table: pa.Table, settings: dict, in_beam: bool) -> list[object]:
+    """The Python doors are timed with their models loaded, and the command from its start."""
+    augmenter = Augmenter(**settings)
+    augmenter.augment(table[:1], epoch=1)
+    in_python = seconds(lambda: augmenter.augment(table), rounds=3 if settings.get("no_filter") else 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        pq.write_table(table, source := Path(scratch, "in.parquet"))
+        recipe = Path(scratch, "recipe.toml")
+        recipe.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+        run = timed_run(source, "--output", Path(scratch, "out"), "--recipe", recipe)
+    cells = [run.summary["kept"], in_python, run.seconds]
+    if not in_beam:
+        return [*cells, None, None]
+    rows, bare = table.to_pylist(), beam.Reshuffle() | beam.FlatMap(lambda row: [row] * 5)
+    return [*cells, through_beam(rows, Augment(**settings)), through_beam(rows, bare)]
 
 
-def through_beam(rows: list[dict], step: beam.PTransform) -> None:
-    with beam.Pipeline(runner="FnApiRunner") as pipeline:
-        _ = pipeline | beam.Create([0]) | beam.FlatMap(lambda _: rows) | step
-
-
-def measure(table: pa.Table, edits: str, folder: Path) -> dict[str, float]:
-    source, out = folder / "in.parquet", folder / "out"
-    pq.write_table(table, source)
-    options, augmenter = ["--edits", edits, "--no-filter"], varitext.Augmenter(edits=edits, no_filter=True)
-    augmenter.augment(table[:1])
-    times = {
-        "Augmenter": seconds(lambda: augmenter.augment(table)),
-        "run": command("run", source, "--output", out, *options),
-        "run, with nothing new": command("run", source, "--output", out, *options),
-        "preview": command("preview", source, *options),
-        "verify": command("verify", out),
-        "report": command("report", out, "--output", folder / "report.html"),
-        "load(...).to_arrow()": seconds(lambda: varitext.load(out).to_arrow()),
-        "bare: Arrow reads the shards": seconds(lambda: pq.read_table(out)),
-        "bare: SHA-256 of the shards": seconds(
-            lambda: [hashlib.sha256(shard.read_bytes()).digest() for shard in out.glob("*/*.parquet")]
-        ),
-    }
-    rows = table[:MOST_BEAM_ROWS].to_pylist()
-    bare = beam.Reshuffle() | beam.FlatMap(lambda row: [row] * 5)
-    for name, step in (("Augment", Augment(edits=edits, no_filter=True)), ("bare: Beam shuffles the rows", bare)):
-        times[f"{name}, up to {MOST_BEAM_ROWS:,} rows"] = seconds(lambda: through_beam(rows, step))  # noqa: B023
-    return times
+def rows(data: Path, modes: list[str], scratch: Path) -> Iterator[list[object]]:
+    tables = {size: corpora.distinct_rows(data, *size) for size in {own for mode in modes for own in MODES[mode][1]}}
+    for mode in modes:
+        settings, sizes = MODES[mode]
+        if "policy" in settings:
+            train_policy(corpora.distinct_rows(data, SHORT, 500), scratch, episodes=128, check_every=64, held_out=16)
+            settings = {"policy": str(scratch)}
+        for name, count in sizes:
+            in_beam = count <= MOST_BEAM_ROWS or mode == next(iter(MODES))
+            texts = f"{count:,} {'long' if name == LONG else 'short'}"
+            yield [mode, texts, *measure(tables[name, count], settings, in_beam)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, nargs="+", default=[1, 1_000, 1_000_000])
-    parser.add_argument("--edits", nargs="+", default=["substitute,dropout,inject,shuffle"], help="a table for each")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
     args = parser.parse_args()
-    for edits in args.edits:
-        columns = []
-        for rows in args.rows:
-            with tempfile.TemporaryDirectory() as folder:
-                columns.append(measure(corpus(args.data, rows), edits, Path(folder)))
-        print(f"| Seconds for {edits} | {' | '.join(f'{rows:,}' for rows in args.rows)} |")
-        for name in columns[0]:
-            print(f"| {name} | {' | '.join(f'{times[name]:.3g}' for times in columns)} |")
-    print(f"--help: {min(command('--help') for _ in range(3)):.2f} s")
+    through_beam([{"text": "Beam's own start is not timed."}], beam.Map(dict))
+    with tempfile.TemporaryDirectory() as scratch:
+        header = ["Mode", "Texts", "Copies", "Augmenter", "run", "Augment", "Beam alone"]
+        print_table(header, rows(args.data, args.modes, Path(scratch, "policy")))
+    for modules in ("apache_beam", "apache_beam, torch"):
+        print(f"Python imports {modules} in {process(sys.executable, '-c', f'import {modules}').seconds:.1f} s")
 
 
 if __name__ == "__main__":

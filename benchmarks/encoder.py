@@ -1,12 +1,11 @@
-"""The encoder beside sentence-transformers and the machine's limit, int8's error, and what the estimate skips.
+"""The encoder beside sentence-transformers and the machine's limit, errors of rounding, and what the estimate skips.
 
 python -m benchmarks.encoder DATA_DIR [speed | yield]
 """
 
 import argparse
-import random
+import functools
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,33 +13,16 @@ import numpy as np
 import torch
 
 import varitext
+from benchmarks import corpora
+from benchmarks.timing import cpu_seconds, seconds
 from varitext.encoder import load_encoder
 from varitext.encoder.description import describe
 from varitext.encoder.files import resolve_encoder
 from varitext.encoder.lanes import Lanes
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from varitext.settings import ENGLISH_ENCODER
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-# The estimate was fitted on none of these.
-UNSEEN = {
-    "real/banking77/train.csv": {},
-    "real/goemotions/dev.tsv": {"columns": "text,labels,id"},
-    "real/tweets/val_text.txt": {},
-    "benchmarks/subj.all": {"encoding": "latin-1"},
-}
-
-
-def sample(path: Path, count: int, **options: str) -> list[str]:
-    tables = read_corpus([str(path)], ReadOptions(**options))
-    texts = sorted({text for _, table in tables for text in table["text"].to_pylist()})
-    return random.Random(0).sample(texts, min(count, len(texts)))
-
-
-def seconds(work: Callable, clock: Callable = time.perf_counter) -> float:
-    start = clock()
-    work()
-    return clock() - start
+MODEL = ENGLISH_ENCODER
+UNSEEN = ("BANKING77", "GoEmotions", "TweetEval", "SUBJ")  # The estimate was fitted on none of these.
 
 
 def product_limit(cores: int) -> float:
@@ -67,19 +49,15 @@ def operations(texts: list[str]) -> float:
 def speed(data: Path) -> None:
     from sentence_transformers import SentenceTransformer
 
-    texts, cores = sample(data / "benchmarks/stsa.binary.train", 600), torch.get_num_threads()
-    peer, ours, int8 = (
-        SentenceTransformer(MODEL, device="cpu"),
-        load_encoder(MODEL, "cpu"),
-        load_encoder(MODEL, "cpu", "int8"),
-    )
+    texts, cores = corpora.texts(data, "SST-2", 600), torch.get_num_threads()
+    peer, ours = SentenceTransformer(MODEL, device="cpu"), load_encoder(MODEL, "cpu")
     pool = ThreadPoolExecutor(cores)
     ways = {
-        "sentence-transformers": lambda some: peer.encode(some),
-        "float32, one caller": ours.embed,
-        f"float32, {cores} callers": lambda some: list(pool.map(ours.embed, [some[at::cores] for at in range(cores)])),
-        "float32, 30 texts a call": lambda some: [ours.embed(some[at : at + 30]) for at in range(0, len(some), 30)],
-        "int8": int8.embed,
+        "sentence-transformers": peer.encode,
+        "auto": ours.embed,
+        f"auto, {cores} callers": lambda some: list(pool.map(ours.embed, [some[at::cores] for at in range(cores)])),
+        "auto, 30 texts a call": lambda some: [ours.embed(some[at : at + 30]) for at in range(0, len(some), 30)],
+        **{precision: load_encoder(MODEL, "cpu", precision).embed for precision in ("float32", "int8")},
     }
     best, limit = dict.fromkeys(ways, np.inf), 0.0
     for _ in range(3):  # In turns, so that a busy moment does not fall on one alone.
@@ -102,28 +80,30 @@ def candidates(texts: list[str]) -> tuple[list[str], np.ndarray]:
 
 
 def yields(data: Path) -> None:
-    encoder, int8 = load_encoder(MODEL, "cpu"), load_encoder(MODEL, "cpu", "int8")
+    encoder = load_encoder(MODEL, "cpu", "float32")
     encoder.scorer(["a"]).hopeless(["b"], np.array([0]), 0.8)
-    exact, rounded = [], []
+    exact, rounded = [], {"auto": [], "int8": []}
     print("corpus, threshold: candidates that pass | scored ones that pass | passing ones skipped | estimate's cost")
-    for file, options in UNSEEN.items():
-        texts = sample(data / file, 250, **options)
+    for name in UNSEEN:
+        texts = corpora.texts(data, name, 250)
         copies, parents = candidates(texts)
-        scorer = encoder.scorer(texts)
-        scoring = seconds(lambda: scorer.similarity(copies, parents), time.process_time)  # noqa: B023
-        exact.append(scorer.similarity(copies, parents))
-        rounded.append(int8.scorer(texts).similarity(copies, parents))
+        exact.append(encoder.scorer(texts).similarity(copies, parents))
+        scorers = {precision: load_encoder(MODEL, "cpu", precision).scorer(texts) for precision in rounded}
+        scoring = cpu_seconds(functools.partial(scorers["auto"].similarity, copies, parents), rounds=1)
+        for precision, scorer in scorers.items():
+            rounded[precision].append(scorer.similarity(copies, parents))
         for threshold in (0.7, 0.8, 0.9):
             start = time.process_time()
             skipped, passes = encoder.scorer(texts).hopeless(copies, parents, threshold), exact[-1] >= threshold
             cost = (time.process_time() - start) / scoring
             shares = passes.mean(), passes[~skipped].mean(), skipped[passes].mean(), cost
-            print(f"{file:26} {threshold}: " + " | ".join(f"{share:6.1%}" for share in shares))
-    real, rough = np.concatenate(exact), np.concatenate(rounded)
-    error, changed = np.abs(real - rough), np.mean((real >= 0.8) != (rough >= 0.8))
-    print(
-        f"int8 on {len(real)} pairs: off by {error.mean():.4f}, at most {error.max():.3f}; {changed:.1%} change at 0.8"
-    )
+            print(f"{name:12} {threshold}: " + " | ".join(f"{share:6.1%}" for share in shares))
+    real = np.concatenate(exact)
+    for precision, scores in rounded.items():
+        rough = np.concatenate(scores)
+        error, changed = np.abs(real - rough), np.mean((real >= 0.8) != (rough >= 0.8))
+        print(f"{precision}, {len(real)} pairs: off by {error.mean():.5f}, at most {error.max():.5f}", end="; ")
+        print(f"{changed:.2%} of the decisions at 0.8 change")
 
 
 def main() -> None:

@@ -17,25 +17,19 @@ from sklearn.preprocessing import StandardScaler
 from transformers import pipeline
 
 from benchmarks.corpora import read
-from benchmarks.peers import EDITS, ENCODER, THRESHOLD, nlpaug_edit
+from benchmarks.peers import EDITS, ENCODER, SENTIMENT_JUDGE, THRESHOLD, nlpaug_edit
 from varitext import Augmenter
 from varitext.encoder import load_encoder
 
 Row = tuple[str, ...]
 Judge = Callable[[list[Row]], np.ndarray]
 OTHER_ENCODER, MOST_FITTED = "intfloat/e5-small-v2", 3000
-# The test file, how to read it, its text and label columns, and the judge: a model, or the file to fit one on.
+# A set's text columns, and its judge: a model, or else one fitted on its training rows.
 SETS = {
-    "SST-2": (
-        "benchmarks/stsa.binary.test",
-        {},
-        ["text"],
-        "label",
-        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-    ),
-    "TREC": ("benchmarks/TREC.test.all", {"encoding": "latin-1"}, ["text"], "label", "benchmarks/TREC.train.all"),
-    "BANKING77": ("real/banking77/test.csv", {}, ["text"], "category", "real/banking77/train.csv"),
-    "NLI": ("real/nli/test.tsv", {}, ["sentence1", "sentence2"], "gold_label", "cross-encoder/nli-MiniLM2-L6-H768"),
+    "SST-2": (["text"], SENTIMENT_JUDGE),
+    "TREC": (["text"], None),
+    "BANKING77": (["text"], None),
+    "NLI": (["sentence1", "sentence2"], "cross-encoder/nli-MiniLM2-L6-H768"),
 }
 
 
@@ -58,12 +52,12 @@ def model_judge(name: str) -> Judge:
     return judge
 
 
-def fitted_judge(training: pa.Table, label: str) -> Judge:
+def fitted_judge(training: pa.Table) -> Judge:
     def features(rows: list[Row]) -> np.ndarray:
         return load_encoder(OTHER_ENCODER).embed([f"query: {text}" for (text,) in rows])
 
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05, max_iter=300))
-    model.fit(features(rows_of(training, ["text"])), training[label].to_pylist())
+    model.fit(features(rows_of(training, ["text"])), training["label"].to_pylist())
     return lambda rows: model.predict(features(rows))
 
 
@@ -74,15 +68,11 @@ def passes(copies: list[Row], originals: list[Row]) -> np.ndarray:
 
 
 def measure(data: Path, name: str, rows: int) -> None:
-    path, options, columns, label, source = SETS[name]
-    table = sampled(read(data / path, **options), rows)
-    if (data / source).exists():
-        judge = fitted_judge(sampled(read(data / source, **options), MOST_FITTED), label)
-    else:
-        judge = model_judge(source)
+    (columns, model), table = SETS[name], sampled(read(data, name, "test"), rows)
+    judge = model_judge(model) if model else fitted_judge(sampled(read(data, name), MOST_FITTED))
     originals = rows_of(table, columns)
     verdicts = judge(originals)
-    copies = Augmenter(text_column=columns, label_column=label).run(table).copies
+    copies = Augmenter(text_column=columns).run(table).copies
     ours = judge(rows_of(copies, columns)) != verdicts[copies["aug_parent"].cast(pa.int64()).to_numpy()]
     random.seed(0)
     made = [tuple(map(nlpaug_edit(edit), row)) for row in originals for edit in EDITS]

@@ -19,6 +19,7 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from benchmarks.timing import cpu_seconds
 from varitext.formats.options import ReadOptions
 from varitext.formats.reading import read_corpus
 
@@ -80,15 +81,6 @@ def check(data: Path) -> bool:
     return not wrong
 
 
-def best_time(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def write_samples(frame: pd.DataFrame, folder: Path) -> dict[str, Callable[[Path], object]]:
     """Writes the rows in each format, and returns the bare reader of each file."""
     one_line = frame.assign(text=frame.text.str.replace(r"\s+", " ", regex=True))
@@ -128,9 +120,9 @@ def time_formats(frame: pd.DataFrame, folder: Path) -> None:
         path = folder / name
         if count_rows(path) != len(frame):
             sys.exit(f"{name} lost or gained rows.")
-        ours, theirs = (len(frame) / best_time(lambda: read(path)) / 1e6 for read in (count_rows, bare))  # noqa: B023
+        ours, theirs = (len(frame) / cpu_seconds(lambda: read(path)) / 1e6 for read in (count_rows, bare))  # noqa: B023
         print(f"{name:16}{ours:10.2f}{theirs:10.2f}{ours / theirs:8.2f}")
-    peer = len(frame) / best_time(lambda: pd.read_csv(folder / "rows.csv", dtype=str)) / 1e6
+    peer = len(frame) / cpu_seconds(lambda: pd.read_csv(folder / "rows.csv", dtype=str)) / 1e6
     print(f"pandas.read_csv {peer:20.2f}")
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pyarrow.csv
 
-from benchmarks.jobs import corpus, timed_run
+from benchmarks.corpora import distinct_rows
+from benchmarks.timing import timed_run
 
 
 def main() -> None:
@@ -18,7 +19,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=45_000, help="choose it so that the first run takes ten minutes")
     args = parser.parse_args()
     added = max(1, args.rows // 100)
-    table = corpus(args.data, args.rows + 2 * added)
+    table = distinct_rows(args.data, "BANKING77", args.rows + 2 * added)
     with tempfile.TemporaryDirectory() as scratch:
         inputs, output = Path(scratch, "corpus"), Path(scratch, "out")
         inputs.mkdir()

@@ -11,14 +11,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.encoder import MODEL, sample
+from benchmarks import corpora
+from benchmarks.peers import ENCODER, STRENGTH
 from varitext import Augmenter
 from varitext.edits.contextual import ENGLISH_MODEL
 from varitext.encoder import load_encoder
 
-STRENGTH = 0.3
 TRANSLATOR = "google/flan-t5-small"
 THERE, BACK = "translate English to German: ", "translate German to English: "
+TRANSLATOR_OPTIONS = [
+    f"backtranslate.{way}_{name}={value}"
+    for way, prompt in (("forward", THERE), ("backward", BACK))
+    for name, value in (("model", TRANSLATOR), ("prompt", prompt))
+]
 Pairs = list[tuple[str, str]]
 
 
@@ -40,7 +45,7 @@ def report(name: str, work: Callable[[], Pairs], asked: int) -> None:
     pairs = work()
     seconds, processor = time.perf_counter() - start, time.process_time() - processor
     new = sorted({(text, copy) for text, copy in pairs if text.lower() != copy.lower()})
-    originals, copies = (load_encoder(MODEL).embed(side) for side in zip(*new, strict=True))
+    originals, copies = (load_encoder(ENCODER).embed(side) for side in zip(*new, strict=True))
     cosines = (originals * copies).sum(1)
     print(
         f"{name:24} {asked / seconds:6.1f} draws/s ({asked / processor:.1f} a core-second), {len(new)} distinct copies "
@@ -48,11 +53,11 @@ def report(name: str, work: Callable[[], Pairs], asked: int) -> None:
     )
 
 
-def typo(path: Path, count: int | None, copies: int) -> None:
+def typo(data: Path, count: int | None, copies: int) -> None:
     """Both on one core, from a list of texts to a list of copies. fast-aug gets one slip a word, as we make."""
     from fast_aug import text as fast
 
-    texts, once = sample(path, count or 10_000), (0.01, 1, 1)
+    texts, once = corpora.texts(data, "BANKING77", count or 10_000), (0.01, 1, 1)
     augmenter = Augmenter(edits="typo", copies=copies, min_similarity=None)
     peers = {
         "swap": fast.CharsRandomSwapAugmenter(STRENGTH, (0.01, 2, 2)),
@@ -70,23 +75,23 @@ def typo(path: Path, count: int | None, copies: int) -> None:
         print(f"{name:24} {np.median(rates):9,.0f} copies/s")
 
 
-def contextual(path: Path, count: int | None, copies: int) -> None:
+def contextual(data: Path, count: int | None, copies: int) -> None:
     from nlpaug.augmenter.word import ContextualWordEmbsAug
     from transformers import TokenizersBackend
 
     # nlpaug calls a private method that transformers 5 no longer has.
     TokenizersBackend._convert_token_to_id = TokenizersBackend.convert_tokens_to_ids
-    texts = sample(path, count or 16)
+    texts = corpora.texts(data, "BANKING77", count or 64)
     peer = ContextualWordEmbsAug(ENGLISH_MODEL, aug_p=STRENGTH)
     peer.augment(texts[0])
     report("varitext contextual", ours("contextual", texts, copies), len(texts) * copies)
     report("nlpaug", lambda: _with_originals(peer, texts * copies), len(texts) * copies)
 
 
-def backtranslate(path: Path, count: int | None, copies: int) -> None:
+def backtranslate(data: Path, count: int | None, copies: int) -> None:
     from nlpaug.augmenter.word import BackTranslationAug
 
-    texts = sample(path, count or 16)
+    texts = corpora.texts(data, "BANKING77", count or 64)
     # With its default of 300 tokens, one translation that never ends would hold up its whole batch.
     peer = BackTranslationAug(TRANSLATOR, TRANSLATOR, max_length=64)
     # nlpaug has no prompts, and samples only if the model's own settings say so. Without that its copies are all one.
@@ -96,9 +101,7 @@ def backtranslate(path: Path, count: int | None, copies: int) -> None:
     )
     model.tgt_model.generation_config.update(do_sample=True, top_k=10, temperature=0.8)
     peer.augment(texts[0])
-    options = {"forward_model": TRANSLATOR, "backward_model": TRANSLATOR}
-    options |= {"forward_prompt": THERE, "backward_prompt": BACK}
-    work = ours("backtranslate", texts, copies, *(f"backtranslate.{name}={value}" for name, value in options.items()))
+    work = ours("backtranslate", texts, copies, *TRANSLATOR_OPTIONS)
     report("varitext backtranslate", work, len(texts) * copies)
     report("nlpaug", lambda: _with_originals(peer, texts * copies), len(texts) * copies)
 
@@ -117,7 +120,7 @@ def main() -> None:
     args = parser.parse_args()
     for name, part in parts.items():
         if args.part in (None, name):
-            part(args.data / "real/banking77/train.csv", args.texts, args.copies)
+            part(args.data, args.texts, args.copies)
 
 
 if __name__ == "__main__":

@@ -13,15 +13,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.jobs import corpus, timed_run
+from benchmarks import corpora
+from benchmarks.timing import print_table, timed_run
 
-ROW_GROUP = 50_000
-
-
-def prepare(data: Path, folder: Path, rows: int, files: int) -> None:
-    table, each = corpus(data, rows), -(-rows // files)
-    for start in range(0, rows, each):
-        pq.write_table(table[start : start + each], folder / f"{start:012}.parquet", row_group_size=ROW_GROUP)
+SIZES = [(500_000, 1), (5_000_000, 1), (10_000, 500), (100_000, 5_000)]
 
 
 def bare(pieces: list[tuple[Path, int]], output: Path) -> None:
@@ -48,26 +43,25 @@ def in_processes(target, *each: tuple) -> float:
     return time.perf_counter() - began
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, metavar="DATA_DIR")
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--files", type=int, default=1)
-    args = parser.parse_args()
+def measure(data: Path, rows: int, files: int) -> list[object]:
     cores = os.cpu_count() or 1
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = Path(scratch, "corpus")
-        inputs.mkdir()
-        # Elsewhere, since a child's peak memory starts at its parent's.
-        in_processes(prepare, (args.data, inputs, args.rows, args.files))
+        corpora.write_files(corpora.distinct_rows(data, "BANKING77", rows), inputs := Path(scratch, "corpus"), files)
         run = timed_run(inputs, "--output", Path(scratch, "out"), "--no-filter", "--workers", cores)
         paths = sorted(inputs.iterdir())
         pieces = [(path, group) for path in paths for group in range(pq.ParquetFile(path).num_row_groups)]
         limit = in_processes(bare, *((pieces[n::cores], Path(scratch, f"{n}.parquet")) for n in range(cores)))
-    print(f"{args.rows:,} rows in {args.files:,} files, {run.summary['kept']:,} copies, {cores} cores")
-    print(f"bare processes {limit:7.1f} s")
-    print(f"varitext run   {run.seconds:7.1f} s, {limit / run.seconds:.0%} of their rate", end="")
-    print(f", {run.cpu_seconds:.1f} s of CPU, peak {run.peak_mb:,.0f} MB")
+    return [rows, files, run.seconds, limit, f"{limit / run.seconds:.0%}", run.peak_mb]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("--rows", type=int)
+    parser.add_argument("--files", type=int, default=1)
+    args = parser.parse_args()
+    header = ["Rows", "Files", "run, seconds", "Bare processes", "Share of their rate", "Peak, MB"]
+    print_table(header, (measure(args.data, *size) for size in ([(args.rows, args.files)] if args.rows else SIZES)))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 STRENGTH, THRESHOLD = 0.3, 0.8
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+SENTIMENT_JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 EDITS = ("substitute", "dropout", "inject", "shuffle")
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from benchmarks.corpora import read
+from benchmarks.peers import SENTIMENT_JUDGE
 from varitext.policy.classifier import load_classifier
 from varitext.policy.comparison import always, as_text, at_best_step, at_random, of_copies, random_mode, summarise
 from varitext.policy.corpus import Sample, take_sample
@@ -30,12 +30,7 @@ from varitext.policy.rewards import Reward
 from varitext.policy.task import as_batch, on_one_core, set_up, sides_of
 from varitext.settings import Settings
 
-SETS = {
-    "TREC": ("benchmarks/TREC.train.all", "benchmarks/TREC.test.all", "latin-1", "label"),
-    "SST-2": ("benchmarks/stsa.binary.train", "benchmarks/stsa.binary.test", "utf-8", "label"),
-    "BANKING77": ("real/banking77/train.csv", "real/banking77/test.csv", "utf-8", "category"),
-}
-JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SETS = ("TREC", "SST-2", "BANKING77")
 PARTS = {"targets": SETS, "judge": ["SST-2"], "rewards": SETS, "thresholds": ["TREC"], "speed": SETS}
 
 
@@ -45,17 +40,15 @@ def pooled(batches: Iterable[Episodes]) -> Episodes:
 
 class Study:
     def __init__(self, name: str, args: argparse.Namespace) -> None:
-        train, test, encoding, label = SETS[name]
-        self.settings, self.seeds = Settings(label_column=label).resolved(), range(args.seeds)
+        self.settings, self.seeds = Settings().resolved(), range(args.seeds)
         self.training = Training(episodes=args.episodes, held_out=args.held_out)
 
-        def sample(path: str, size: int) -> Sample:
-            tables = read_corpus(args.data / path, ReadOptions(encoding=encoding), "all")
-            return take_sample(((file.url, table) for file, table in tables), self.settings, size, labelled=True)
+        def sample(split: str, size: int) -> Sample:
+            return take_sample([(name, read(args.data, name, split))], self.settings, size, labelled=True)
 
-        taken = sample(train, self.training.sample)
+        taken = sample("train", self.training.sample)
         seen = {example.texts for example in taken.examples}
-        self.test = [own for own in sample(test, 2 * args.texts).examples if own.texts not in seen][: args.texts]
+        self.test = [own for own in sample("test", 2 * args.texts).examples if own.texts not in seen][: args.texts]
         self.task = set_up(taken, self.settings, self.training, lambda line: None)
         self.environment, self.reward = self.task.environment, Reward.of(self.training)
         self.edits = self.environment.rules.edits
@@ -98,7 +91,7 @@ class Study:
 
     def judge(self) -> None:
         """Each of the policy's copies is matched with the random mode's copy that is nearest in divergence."""
-        judge = load_classifier(JUDGE, self.settings.device)
+        judge = load_classifier(SENTIMENT_JUDGE, self.settings.device)
         verdicts = judge(sides_of(self.test))[:, :2].argmax(axis=1)
         rows, sides, divergence, _, _ = random_mode(self.environment, self.test, 12, 0)
         every, pairs = np.arange(len(self.test)), []

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.papers.corpora import load, parser_for, print_table, sample
+from benchmarks.papers.protocol import load, parser_for, sample
 from benchmarks.papers.sda import trained_policy
+from benchmarks.timing import print_table
 from varitext import Augmenter
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.evaluate import open_learner

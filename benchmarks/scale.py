@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from benchmarks.jobs import corpus, timed_run
+from benchmarks.corpora import distinct_rows
+from benchmarks.timing import timed_run
 from varitext.output.snapshot import Snapshot
 
 SIZES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}
@@ -20,7 +21,7 @@ def measure(data: Path, scratch: Path, rows: int, *flags: object) -> str:
     """A run of a few rows stands for the start, whose time is taken off."""
     runs = []
     for count in (FEW, FEW + rows):
-        pq.write_table(corpus(data, count), source := scratch / f"{count}.parquet")
+        pq.write_table(distinct_rows(data, "BANKING77", count), source := scratch / f"{count}.parquet")
         runs.append(timed_run(source, "--output", output := scratch / f"out-{count}", *flags))
     start, whole = runs
     snapshot = Snapshot(output)

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.corpora import texts
+from benchmarks.peers import ENCODER
 from varitext import Augmenter
 from varitext.encoder import load_encoder
 from varitext.languages import get_language
 from varitext.lexicon import load_lexicon
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SCORED_TEXTS = 300
 
 

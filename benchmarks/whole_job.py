@@ -7,10 +7,8 @@ import argparse
 import difflib
 import itertools
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import corpora
-from benchmarks.jobs import timed_run
+from benchmarks.timing import process, timed_run
 
 
 def boldness(originals: list[str], copies: list[str]) -> str:
@@ -46,9 +44,8 @@ def ours(texts: list[str], folder: Path) -> tuple[float, float]:
 
 def peer(name: str, command: list[str], source: Path, rate: float) -> None:
     """A peer that prints its own seconds is timed by those."""
-    began, target = time.perf_counter(), source.with_name("peer.parquet")
-    printed = subprocess.run([*command, source, target], check=True, stdout=subprocess.PIPE).stdout.split()
-    seconds, copies = float(printed[-1]) if printed else time.perf_counter() - began, pq.read_table(target).to_pydict()
+    timed = process(*command, source, target := source.with_name("peer.parquet"))
+    seconds, copies = float((timed.printed.split() or [timed.seconds])[-1]), pq.read_table(target).to_pydict()
     kept = len(copies["text"])
     print(
         f"  {name}: {kept:,} kept in {seconds:.1f} s, {kept / seconds:.1f} a second; ratio {rate * seconds / kept:.2f};"

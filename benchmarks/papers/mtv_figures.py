@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.papers.corpora import parser_for, print_table
 from benchmarks.papers.mtv_table import BEST_STRENGTHS, add_sizes, measure, on_all_rows, read
+from benchmarks.papers.protocol import parser_for
 from benchmarks.papers.svm import Svm
+from benchmarks.timing import print_table
 from varitext.charts import Series, heat_map, line_chart
 from varitext.evaluation.cache import CachedEncoder
 

@@ -4,8 +4,9 @@ import argparse
 
 import numpy as np
 
-from benchmarks.papers.corpora import letters_only, load, parser_for, print_table, sample
+from benchmarks.papers.protocol import letters_only, load, parser_for, sample
 from benchmarks.papers.svm import Svm
+from benchmarks.timing import print_table
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.examples import Examples

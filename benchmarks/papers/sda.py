@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from benchmarks.papers.corpora import load, parser_for, print_table, sample
+from benchmarks.papers.protocol import load, parser_for, sample
+from benchmarks.timing import print_table
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.evaluate import open_learner
 from varitext.evaluation.examples import Examples
