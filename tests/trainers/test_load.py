@@ -1,5 +1,8 @@
+import itertools
 import subprocess
 import sys
+from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import varitext
-from varitext.dataset.hashing import held_out, text_keys, value_keys
+from varitext.dataset.hashing import NO_VALUE, held_out, text_keys, value_keys
 from varitext.errors import UserError
 
 
@@ -86,11 +89,38 @@ def test_keys_ignore_spelling_and_nothing_else():
     assert text_keys(["Héllo, World"])[0] == 3771416011326899932  # Another hash would move users' rows across.
 
 
-@pytest.mark.parametrize("kind", [pa.binary(), pa.binary(16), pa.uuid()], ids=str)
-def test_groups_may_be_bytes(kind):
-    keys = value_keys(pa.chunked_array([pa.array([b"\xff" * 16, b"\xfe" * 16, b"\xff" * 16, None], kind)]))
+@pytest.mark.parametrize(
+    ("kind", "one", "other", "missing"),
+    [
+        *((kind, b"\xff" * 16, b"\xfe" * 16, None) for kind in (pa.binary(), pa.binary(16), pa.uuid())),
+        (pa.dictionary(pa.int8(), pa.binary()), b"\xff", b"\xfe", None),
+        (pa.decimal128(10), Decimal(1), Decimal(2), None),
+        (pa.float64(), 1.0, 1.5, float("nan")),
+        (pa.string(), "nan", "NAN", " "),
+    ],
+    ids=str,
+)
+def test_groups_may_be_of_any_plain_type(kind, one, other, missing):
+    keys = value_keys(pa.chunked_array([pa.array([one, other, one, missing], kind)]))
     assert keys[0] == keys[2] != keys[1]
-    assert keys[3] == value_keys([""])[0]
+    assert (keys == NO_VALUE).tolist() == [False, False, False, True]
+
+
+def test_tagged_tokens_split_as_their_texts_do(output_of, ticket_texts):
+    tokens = [text.split() for text in ticket_texts]
+    columns = {"tokens": tokens, "tags": [["O"] * len(own) for own in tokens], "pair": [n // 2 for n in range(48)]}
+    dataset = varitext.load(output_of(columns, "--text-column", "tokens", "--tags-column", "tags"))
+    held = held_out(text_keys(ticket_texts), 0.3)
+    assert dataset.split(0.3)[1]["tokens"] == list(itertools.compress(tokens, held))
+    assert set(Counter(dataset.split(0.3, group="pair")[1]["pair"]).values()) == {2}
+
+
+@pytest.mark.parametrize("group", [None, "customer"])
+def test_a_second_split_with_the_same_seed_takes_its_full_share(output_of, group):
+    columns = {"text": [f"{row}" for row in range(2000)], "customer": [row // 2 for row in range(2000)]}
+    rest, test = varitext.load(output_of(columns)).split(0.2, group)
+    assert len(rest.split(0.2, group)[1]) / len(rest) == pytest.approx(0.2, abs=0.05)
+    assert len(test.split(0.5, group)[1]) / len(test) == pytest.approx(0.5, abs=0.1)
 
 
 @given(st.floats(0.05, 0.95), st.integers(-(2**70), 2**70))
@@ -129,6 +159,8 @@ def test_several_labels_missing_labels_and_class_names(output_of, ticket_texts):
     assert dataset.encode_labels().to_huggingface()[:]["label"] == [[1, 1], [0, 0], [0, 1]]
     assert dataset.encode_labels("mood")["mood"] == [0, -100, -100]
     assert dataset.encode_labels("stars")["stars"] == [1, -100, 0]
+    chained = dataset.encode_labels("mood").encode_labels("stars").encode_labels("mood")
+    assert (chained["mood"], chained["stars"], chained.classes) == ([0, -100, -100], [1, -100, 0], ["x"])
     assert dataset.encode_labels("stars").classes == dataset.to_huggingface().features["stars"].names
     assert dataset.encode_labels().schema.field("label").type == pa.list_(pa.float32())
 
@@ -147,6 +179,8 @@ def test_a_loaded_version_outlives_the_next_commit(output_of, ticket_texts):
         (lambda dataset: dataset.reweight(1.5), "from 0 to 1"),
         (lambda dataset: dataset.reweight(float("nan")), "from 0 to 1"),
         (lambda dataset: dataset.split(10), "between 0 and 1"),
+        (lambda dataset: dataset.split("10%"), "between 0 and 1"),
+        (lambda dataset: dataset.to_torch().set_epoch(-1), "from 0"),
         (lambda dataset: dataset.split(1e-9), "No row is left for validation"),
         (lambda dataset: dataset.split(group="custmer"), "Did you mean customer"),
         (lambda dataset: dataset.split(group="aug_edits"), "several values"),

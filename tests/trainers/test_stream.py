@@ -4,11 +4,13 @@ from unittest import mock
 
 import pyarrow as pa
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
 import varitext
+from varitext.training import collate
 
 
 def ids(rows):
@@ -70,6 +72,15 @@ def test_families_are_whole_and_batches_know_their_parents(balanced_output):
     assert sum(batch["aug_kind"].count("original") for batch in batches) == 71
     for batch in batches:
         assert [batch["aug_id"][parent] for parent in batch["parents"]] == batch["aug_parent"]
+
+
+def test_columns_of_numbers_become_tensors_and_all_others_stay_whole():
+    numbers = {"int": [1, 2], "float": [0.5, 1], "flag": [True, False], "ids": [[1, 2], [3, 4]]}
+    others = {"text": ["a", "b"], "huge": [2**63, 1], "gap": [1, None], "ragged": [[], [1]], "tags": [["O"], ["B"]]}
+    batch = collate([{name: values[row] for name, values in (numbers | others).items()} for row in range(2)])
+    assert {name: batch[name].tolist() for name in numbers} == numbers
+    assert [batch[name].dtype for name in numbers] == [torch.int64, torch.float32, torch.bool, torch.int64]
+    assert {name: batch[name] for name in others} == others
 
 
 def test_a_large_sorted_corpus_is_mixed_in_bounded_memory(output_of, ticket_texts):

@@ -13,10 +13,8 @@ def load(folder: str | os.PathLike[str], original_weight: float | None = None, s
     Where the corpus has a `split` column, this holds the split that was augmented, so that nobody trains on test rows
     unawares. `split` names another, or "all".
     """
-    from varitext.dataset.splitting import named_split
     from varitext.dataset.view import Dataset
     from varitext.output.snapshot import Snapshot
 
-    snapshot = Snapshot(folder)
-    dataset = Dataset(snapshot, named_split(snapshot, split))
+    dataset = Dataset.of(Snapshot(folder), split)
     return dataset if original_weight is None else dataset.reweight(original_weight)

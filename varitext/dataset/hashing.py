@@ -10,21 +10,25 @@ import pyarrow.compute as pc
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str | None]
 
+NO_VALUE = np.frombuffer(hashlib.blake2b(digest_size=8).digest(), "<u8")[0]
+
 
 def text_keys(*sides: Column) -> np.ndarray:
     """A uint64 for each row's text or pair, blind to letter case, spacing, punctuation and Unicode form."""
     return _keys([_normalised(side) for side in sides])
 
 
-def value_keys(column: Column) -> np.ndarray:
-    """A uint64 for each value as it is written, but for spaces around it."""
-    kind = getattr(column, "type", None)
-    if kind in (pa.binary(), pa.large_binary(), pa.uuid()) or isinstance(kind, pa.FixedSizeBinaryType):
-        return _keys([pc.fill_null(pc.cast(column, pa.large_binary()), b"")])
-    return _keys([pc.utf8_trim_whitespace(_as_text(column))])
+def value_keys(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """A uint64 for each value as it is written, but for spaces around it. A null, a blank or a NaN gives NO_VALUE."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type in (pa.binary(), pa.large_binary(), pa.uuid()) or pa.types.is_fixed_size_binary(column.type):
+        return _keys([column.cast(pa.large_binary()).fill_null(b"")])
+    written = pc.utf8_trim_whitespace(_as_text(column))
+    return _keys([pc.replace_substring_regex(written, "^-?nan$", "") if pa.types.is_floating(column.type) else written])
 
 
-def held_out(keys: np.ndarray, fraction: float, seed: int = 0) -> np.ndarray:
+def held_out(keys: np.ndarray, fraction: float, seed: int | str = 0) -> np.ndarray:
     """About `fraction` of the keys. Each decides for itself, so a growing corpus never moves a row across."""
     salt = np.frombuffer(_digest(str(seed).encode()), "<u8")
     mixed = (keys ^ salt) * np.uint64(0x9E3779B97F4A7C15)

@@ -1,11 +1,15 @@
 """The families of one slice: which of them are chosen, and what they weigh."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from varitext.output.manifest import Shard
+
+T = TypeVar("T")
 
 WEIGHT = "aug_weight"
 FAMILY_COLUMNS = ["aug_id", "aug_parent", WEIGHT]
@@ -57,6 +61,12 @@ class Families(NamedTuple):
             with_column(self.originals, WEIGHT, pa.array(np.where(sizes, original_weight, 1.0) * totals)),
             with_column(self.copies, WEIGHT, pa.array((1 - original_weight) * totals[parents] / sizes[parents])),
         )
+
+
+def each(action: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
+    """Several at once, since Arrow reads without the GIL and an object store answers slowly."""
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(action, parts))
 
 
 def with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:

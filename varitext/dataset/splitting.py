@@ -1,10 +1,12 @@
 """Divides families: by the corpus's own split column, or into a training and a validation part."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import Columns, require_column
-from varitext.dataset.parts import Part
+from varitext.columns import Columns
+from varitext.dataset.parts import Part, each
 from varitext.errors import UserError
 from varitext.formats.splits import EVERY_SPLIT, canonical
 from varitext.output.snapshot import Snapshot
@@ -28,45 +30,44 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
 
 
 def hold_out(
-    snapshot: Snapshot, parts: list[Part], fraction: float, group: str | None, seed: int
+    snapshot: Snapshot, parts: list[Part], fraction: float, group: str | None, seed: int | str
 ) -> tuple[list[Part], list[Part]]:
     """The training and the validation parts."""
-    from varitext.dataset.hashing import held_out, text_keys, value_keys
+    from varitext.dataset.hashing import NO_VALUE, held_out, text_keys, value_keys
+    from varitext.intake import text_of
 
     def read(part: Part, columns: list[str]) -> list[pa.ChunkedArray]:
         return snapshot.read(part.originals, columns).filter(part.chosen).columns
 
     def texts(part: Part) -> np.ndarray:
-        return text_keys(*read(part, snapshot.manifest.columns["text"]))
+        return text_keys(*map(text_of, read(part, snapshot.manifest.columns["text"])))
 
-    def groups(part: Part, column: str) -> np.ndarray:
-        keys = value_keys(*read(part, [column]))
-        blank = keys == value_keys([""])  # Rows of no group are not one group.
+    def groups(part: Part) -> np.ndarray:
+        keys = value_keys(*read(part, [str(group)]))
+        blank = keys == NO_VALUE  # Rows of no group are not one group.
         return np.where(blank, texts(part), keys) if blank.any() else keys
 
-    if not 0 < fraction < 1:
-        raise UserError(f"The validation share is {fraction!r}. Give a fraction between 0 and 1, such as 0.1.")
-    column = group and require_column(snapshot.schema, group, "group=", snapshot.folder.url)
-    if column and pa.types.is_nested(snapshot.schema.field(column).type):
-        raise UserError(f"The column {column!r} holds several values a row. Group by one of texts or numbers.")
-    training, validation = [], []
-    for part in parts:
-        held = held_out(groups(part, column) if column else texts(part), fraction, seed)
-        training.append(part.narrowed(~held))
-        validation.append(part.narrowed(held))
-    if column and parts:
+    held = each(lambda part: held_out((groups if group else texts)(part), fraction, seed), parts)
+    training = [part.narrowed(~own) for part, own in zip(parts, held, strict=True)]
+    validation = [part.narrowed(own) for part, own in zip(parts, held, strict=True)]
+    if group and parts:
         # A text may stand in groups on both sides. To move it would leak its group, so validation goes without it.
-        keys = [texts(part) for part in validation]
-        known = np.unique(np.concatenate(keys))
-        leaked = np.zeros(len(known), bool)
-        for trained in map(texts, training if len(known) else ()):
-            places = known.searchsorted(trained) % len(known)
-            leaked[places[known[places] == trained]] = True
-        validation = [p.narrowed(~leaked[known.searchsorted(own)]) for p, own in zip(validation, keys, strict=True)]
+        leaked = _also_in(each(texts, validation), map(texts, training))
+        validation = [part.narrowed(~own) for part, own in zip(validation, leaked, strict=True)]
     for name, side in (("training", training), ("validation", validation)):
         if not any(part.chosen.any() for part in side):
             raise UserError(
-                f"No row is left for {name}: there are too few distinct {'groups' if column else 'texts'} for a "
+                f"No row is left for {name}: there are too few distinct {'groups' if group else 'texts'} for a "
                 f"validation share of {fraction:g}. Try another share or seed."
             )
     return training, validation
+
+
+def _also_in(keys: list[np.ndarray], others: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """Which of the keys occur among the others, of which one array at a time is in memory."""
+    known = np.unique(np.concatenate(keys))
+    found = np.zeros(len(known), bool)
+    for other in others if len(known) else ():
+        places = known.searchsorted(other) % len(known)
+        found[places[known[places] == other]] = True
+    return [found[known.searchsorted(own)] for own in keys]

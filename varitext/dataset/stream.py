@@ -57,6 +57,8 @@ class Stream(IterableDataset):
 
     def set_epoch(self, epoch: int) -> None:
         """Call it before each epoch, on every rank, for a new order."""
+        if epoch < 0:
+            raise UserError(f"The epoch is {epoch}. Count them from 0.")
         self._epoch.fill_(epoch)
 
     def map(self, function: Callable[[Row], Mapping[str, Any]]) -> "Stream":

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib.util
 import numbers
+import uuid
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,8 +12,8 @@ import pyarrow as pa
 
 from varitext.columns import require_column
 from varitext.dataset.classes import find_classes, with_class_numbers
-from varitext.dataset.parts import FAMILY_COLUMNS, Families, Part
-from varitext.dataset.splitting import hold_out
+from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families, Part, each
+from varitext.dataset.splitting import hold_out, named_split
 from varitext.errors import UserError
 from varitext.output.snapshot import Snapshot
 
@@ -39,7 +40,12 @@ class Dataset:
     parts: list[Part]
     original_weight: float | None = None  # None leaves the weights as they were written.
     with_copies: bool = True
-    encoded: tuple[str, list[str]] | None = None  # The column whose labels become numbers, and its classes.
+    encoded: tuple[tuple[str, list[str]], ...] = ()  # The columns whose labels become numbers, with their classes.
+    splits: tuple[tuple[str | None, int], ...] = ()  # The group and seed of each split that led to this view.
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, split: str | None = None) -> Self:
+        return cls(snapshot, named_split(snapshot, split))
 
     def reweight(self, original_weight: float) -> Self:
         """The weights that a run with this `--original-weight` would have written."""
@@ -53,18 +59,26 @@ class Dataset:
 
     def split(self, validation: float = 0.1, group: str | None = None, seed: int = 0) -> tuple[Self, Self]:
         """Training families and validation originals, which share no normalised text and no value of `group`."""
-        training, held = hold_out(self.snapshot, self.parts, validation, group, seed)
-        return dataclasses.replace(self, parts=training), dataclasses.replace(self, parts=held, with_copies=False)
+        if not isinstance(validation, numbers.Real) or not 0 < float(validation) < 1:
+            raise UserError(f"The validation share is {validation!r}. Give a fraction between 0 and 1, such as 0.1.")
+        group = group and require_column(self.snapshot.schema, group, "group=", self.snapshot.folder.url)
+        if group and pa.types.is_nested(self.snapshot.schema.field(group).type):
+            raise UserError(f"The column {group!r} holds several values a row. Group by one of texts or numbers.")
+        # The very same hash would find that an earlier split has taken all the rows that it picks.
+        salt = str(seed) + "'" * self.splits.count((group, seed))
+        training, held = hold_out(self.snapshot, self.parts, validation, group, salt)
+        side = functools.partial(dataclasses.replace, self, splits=(*self.splits, (group, seed)))
+        return side(parts=training), side(parts=held, with_copies=False)
 
     def encode_labels(self, column: str | None = None) -> Self:
         """Each label as its place in `classes`, and -100 for none. A list of labels becomes a 0 or 1 for each class."""
         column = self._label_column(column)
-        return dataclasses.replace(self, encoded=(column, find_classes(self.snapshot, column)))
+        return dataclasses.replace(self, encoded=(*self.encoded, (column, find_classes(self.snapshot, column))))
 
     @property
     def classes(self) -> list[str]:
-        """The names of the whole output's classes, whichever of them this view holds."""
-        return self.encoded[1] if self.encoded else find_classes(self.snapshot, self._label_column(None))
+        """The whole output's classes, whichever of them this view holds; of the column last encoded, if any."""
+        return self.encoded[-1][1] if self.encoded else find_classes(self.snapshot, self._label_column(None))
 
     @property
     def schema(self) -> pa.Schema:
@@ -90,11 +104,11 @@ class Dataset:
     @functools.cached_property
     def sizes(self) -> list[Size]:
         """One for each part."""
-        return [self._size(part) for part in self.parts]
+        return each(self._size, self.parts)
 
     def to_arrow(self, columns: Names = None) -> pa.Table:
         """The originals in the order of the input, and then their copies."""
-        read = [self.read(part, columns) for part in self.parts]
+        read = each(lambda part: self.read(part, columns), self.parts)
         tables = [families.originals for families in read] + [families.copies for families in read]
         return pa.concat_tables(tables or [_no_rows(self.schema).select(self.find_columns(columns))])
 
@@ -106,7 +120,8 @@ class Dataset:
         _require("datasets")
         import datasets
 
-        return datasets.Dataset(self.to_arrow(columns))
+        # Left to itself it would pickle and hash every row, for a cache that a dataset in memory does not use.
+        return datasets.Dataset(self.to_arrow(columns), fingerprint=uuid.uuid4().hex)
 
     def to_torch(self, columns: Names = None, **options: Any) -> "Stream":
         """A shuffled stream in bounded memory. The options are those of `varitext.dataset.stream.Stream`."""
@@ -167,13 +182,15 @@ class Dataset:
         if part.bits is None and not self.snapshot.manifest.settings["balance"]:
             copies = part.copies.rows if part.copies and self.with_copies else 0
             return Size(part.originals.rows, part.originals.rows + copies, part.originals.rows)
-        families = self.read(part, ["aug_weight"])
-        weight = sum(table["aug_weight"].to_numpy().sum() for table in families)
+        families = self.read(part, [WEIGHT])
+        weight = sum(table[WEIGHT].to_numpy().sum() for table in families)
         return Size(len(families.originals), sum(map(len, families)), float(weight))
 
     def _finished(self, table: pa.Table, columns: list[str]) -> pa.Table:
         table = table.select(columns)
-        return with_class_numbers(table, *self.encoded) if self.encoded and self.encoded[0] in columns else table
+        for column, classes in dict(self.encoded).items():
+            table = with_class_numbers(table, column, classes) if column in columns else table
+        return table
 
     def _label_column(self, column: str | None) -> str:
         name = column or self.snapshot.manifest.columns["label"] or "label"

@@ -1,5 +1,6 @@
 """Rows or whole families, as one batch."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,9 +26,12 @@ def collate(items: Sequence[Any]) -> dict[str, Any]:
 
 
 def _column(values: list[Any]) -> Any:
-    if all(isinstance(value, int | float | list | np.ndarray | torch.Tensor) for value in values):
-        try:
+    kinds = set(map(type, values))
+    with contextlib.suppress(
+        RuntimeError, TypeError, ValueError
+    ):  # Huge numbers, lists of texts or of unequal lengths.
+        if kinds <= {bool, int, float}:
+            return torch.tensor(values)
+        if all(issubclass(kind, int | float | list | np.ndarray | torch.Tensor) for kind in kinds):
             return torch.stack([torch.as_tensor(value) for value in values])
-        except (RuntimeError, TypeError, ValueError):  # Lists of texts, or of unequal lengths.
-            pass
     return values

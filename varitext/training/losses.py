@@ -12,7 +12,7 @@ from varitext.errors import UserError
 def mtv_loss(losses: Tensor, weights: Tensor, scale: float, parents: Tensor | None = None) -> Tensor:
     """An unbiased estimate of γ_O·J_O + γ_aug·J_aug, from each row's loss and its `aug_weight`.
 
-    `scale` is the `loss_scale` of the dataset or stream. A batch of whole families also needs its `parents`.
+    `scale` is the `loss_scale` of what the batch was drawn from. A batch of whole families also needs its `parents`.
     Dividing by the batch's own weight in place of `scale` would be biased: a batch of one row would lose its weight.
     """
     if losses.ndim != 1 or len(losses) != len(weights):
