@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from varitext.drawing import Batch, Drawn
+from varitext.drawing import Batch, Drawer, Drawn
 from varitext.editor import Editor
 from varitext.encoder import load_encoder
 from varitext.policy.environment import Actor, Environment, Rollout, Rules
@@ -24,7 +24,7 @@ VERDICTS[[Outcome.NONE, Outcome.BELOW_THRESHOLD, Outcome.LABEL_CHANGED]] = [
 _EPISODES_AT_ONCE = 4096
 
 
-class PolicyEdits:
+class PolicyEdits(Drawer):
     """A candidate is the last text of an episode that passed. It is dropped only if no edit did."""
 
     def __init__(self, editor: Editor) -> None:
