@@ -88,7 +88,8 @@ class Augmenter:
         check_size(int(texts.offsets[1]), self.settings.copies * self.settings.attempts, "the input")
         batch = self._batch([texts], None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)]), epoch)
         candidates = sample(batch, wanted, self.drawer, self.encoder, self.settings)
-        return candidates.sides[0].take(candidates.kept).to_list()
+        drawn = candidates.sides[0].to_list()
+        return [drawn[index] for index in candidates.kept.tolist()]
 
     def run(
         self,

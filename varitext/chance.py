@@ -29,9 +29,10 @@ def fraction(key: np.uint64, counter: int) -> float:
 @inner
 def take_next(items: np.ndarray, taken: int, size: int, key: np.uint64) -> int:
     """One step of a Fisher-Yates shuffle of items[:size]: an item that no earlier step gave."""
-    chosen = taken + below(key, taken, size - taken)
-    items[taken], items[chosen] = items[chosen], items[taken]
-    return items[taken]
+    here, chosen = np.uint64(taken), np.uint64(taken + below(key, taken, size - taken))
+    item = items[chosen]
+    items[here], items[chosen] = item, items[here]
+    return item
 
 
 @compiled

@@ -1,6 +1,6 @@
 """What a way of drawing copies is given and returns, and the default way: one edit a copy, at random."""
 
-import itertools
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -40,8 +40,12 @@ class Drawer(Protocol):
     def draw(self, batch: Batch, rows: np.ndarray, numbers: np.ndarray, keys: np.ndarray) -> Drawn:
         """Slot i is copy `numbers[i]` of `rows[i]`, and `keys[i]` is all the chance that its candidate may use."""
 
+    def variety(self, batch: Batch) -> np.ndarray | None:
+        """At most how many different candidates each row has, where that is known."""
+        return None
 
-class RandomEdits:
+
+class RandomEdits(Drawer):
     """A row's copies take the edits in turn, starting at one that its key picks."""
 
     def __init__(self, editor: Editor) -> None:
@@ -53,18 +57,27 @@ class RandomEdits:
 
     def draw(self, batch: Batch, rows: np.ndarray, numbers: np.ndarray, keys: np.ndarray) -> Drawn:
         order, chosen, ends = _by_edit(batch.keys, rows, numbers, len(self.edits))
-        rows, keys, bounds = rows[order], keys[order], itertools.pairwise(ends.tolist())
-        groups = [(name, slice(*own)) for name, own in zip(self.edits, bounds, strict=True) if own[0] < own[1]]
-        strength, sides, verdicts = self._editor.settings.strength, list[Texts](), None
+        rows, keys, bounds = rows[order], keys[order], ends.tolist()
+        strength, verdicts = self._editor.settings.strength, None
+        sides: list[Texts] = []
         for words in batch.sides:
             keys = derive_all(keys, 0) if sides else keys
-            parts = [self._editor.attempt(name, words, rows[own], keys[own], strength) for name, own in groups]
-            sides.append(Texts.concatenate([texts for texts, _ in parts]))
-            own = np.concatenate([own for _, own in parts])
+            parts = [
+                self._editor.attempt(name, words, rows[start:end], keys[start:end], strength)
+                for name, start, end in zip(self.edits, bounds, bounds[1:], strict=False)
+                if start < end
+            ]
+            texts, own = parts[0] if len(parts) == 1 else _joined(*zip(*parts, strict=True))
+            sides.append(texts)
             # A pair is edited if either side is, and fails if either side does.
             verdicts = own if verdicts is None else np.where(_stands_back(verdicts, own), own, verdicts)
         assert verdicts is not None
         return Drawn(order, sides, chosen[:, None], verdicts)
+
+    def variety(self, batch: Batch) -> np.ndarray | None:
+        if len(self.edits) > 1 or len(batch.sides) > 1:
+            return None
+        return self._editor.variety(self.edits[0], batch.sides[0], self._editor.settings.strength)
 
 
 @compiled
@@ -82,6 +95,10 @@ def _by_edit(row_keys: np.ndarray, rows: np.ndarray, numbers: np.ndarray, edits:
                 count += 1
         ends[edit + 1] = count
     return order, chosen, ends
+
+
+def _joined(texts: Sequence[Texts], verdicts: Sequence[np.ndarray]) -> tuple[Texts, np.ndarray]:
+    return Texts.concatenate(texts), np.concatenate(verdicts)
 
 
 def _stands_back(verdicts: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Editor:
 
     def read(self, texts: Texts, labels: Labels | None = None) -> Words:
         """The words of the texts, with what may be done to each. `labels` are those of the texts' rows."""
-        first, items = np.empty(texts.size + 1, np.int64), np.empty(texts.offsets[-1], WORD)
+        first, items = np.empty(texts.size + 1, np.int64), np.empty(len(texts.data), WORD)
         count = scan(*texts, character_table(), self.vocabulary.table, self._marker.mark(texts, labels), first, items)
         words = Words(texts, first, items[:count])
         self._marker.flag_negations(words)
@@ -65,6 +65,10 @@ class Editor:
     ) -> tuple[Texts, np.ndarray]:
         """One edited copy of each of `rows`, drawn by its key, and the edit's `Verdict` on it."""
         return self.edit(name).apply(words, Draws(rows, keys, _perturbations(words.first, rows, float(strength))))
+
+    def variety(self, name: str, words: Words, strength: float) -> np.ndarray | None:
+        counts = _perturbations(words.first, np.arange(words.texts.size), float(strength))
+        return self.edit(name).variety(words, counts)
 
 
 @compiled

@@ -42,7 +42,13 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """A part of a compiled loop. It may not allocate, and so is spared counting references to its arrays."""
-    options |= {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options |= {
+        "forceinline": True,
+        "_nrt": False,
+        "error_model": "numpy",
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+    }
     return numba.njit(**options)(function)
 
 
@@ -79,9 +85,9 @@ def _copy_block(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
 @inner
 def append(target: Any, to: int, source: Any, start: int, end: int) -> int:
     """Write source[start:end] at target[to], and return the new end. The bytes after it are overwritten too."""
-    done = 0
-    while True:
+    _copy_block(target, to, source, start)
+    done = PADDING
+    while done < end - start:
         _copy_block(target, to + done, source, start + done)
         done += PADDING
-        if done >= end - start:
-            return to + end - start
+    return to + end - start

@@ -9,7 +9,7 @@ from varitext.chance import derive, derive_all
 from varitext.drawing import Batch, Drawer, Drawn
 from varitext.jit import compiled
 from varitext.settings import Settings
-from varitext.text.texts import Texts, running_total
+from varitext.text.texts import Texts
 from varitext.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -80,14 +80,12 @@ def sample(
 ) -> Candidates:
     """Draw up to `wanted` copies of each row. At least one row must want one."""
     originals = row_digests([words.texts for words in batch.sides])
-    first_slot = running_total(wanted, np.int64)
-    slots, slot_rows = np.arange(first_slot[-1]), np.arange(len(wanted)).repeat(wanted)
-    slot_numbers = slots - first_slot[slot_rows]
+    first_slot, slots, slot_rows, slot_numbers = _lay_out(wanted)
     seen = np.zeros((settings.attempts, len(slots)), np.uint64)
     threshold = settings.min_similarity
     cosine = Filter(encoder, batch, threshold) if encoder and threshold is not None else None
 
-    rounds = []
+    rounds, undrawn = [], None
     for attempt in range(settings.attempts):
         rows, numbers = slot_rows[slots], slot_numbers[slots]
         drawn = drawer.draw(batch, rows, numbers, _draw_keys(batch.keys, rows, numbers, attempt))
@@ -100,19 +98,52 @@ def sample(
         if similarity is None:
             # A guess spares the encoder only where a redraw can make up for a wrong one.
             may_guess = settings.attempts > 1
-            similarity = cosine.judge(drawn, rows, may_guess) if cosine else np.full(len(rows), np.nan)
+            similarity = cosine.judge(drawn, rows, may_guess) if cosine else rows * np.nan
         rounds.append((slots, drawn.edits, drawn.verdicts, similarity, drawn.sides))
         slots = slots[drawn.verdicts > _NOTHING]
+        undrawn = drawer.variety(batch) if attempt == 0 and len(slots) else undrawn
+        if undrawn is not None:  # A row that has had all its candidates could only draw them again.
+            new = (drawn.verdicts == _KEPT) | (drawn.verdicts > _DUPLICATE)
+            undrawn -= np.bincount(rows[new], minlength=len(wanted))
+            slots = slots[undrawn[slot_rows[slots]] > 0]
         if not len(slots):
             break
         slots.sort()
 
+    slots, edits, verdicts, similarity, sides = rounds[0] if len(rounds) == 1 else _joined(rounds)
+    kept = _kept_by_slot(slots, verdicts, len(slot_rows))
+    return Candidates(slot_rows[slots], slot_numbers[slots], sides, edits, verdicts, similarity, kept)
+
+
+def _joined(rounds: list[tuple]) -> tuple:
     *columns, sides = zip(*rounds, strict=True)
-    slots, edits, verdicts, similarity = (own[0] if len(own) == 1 else np.concatenate(own) for own in columns)
-    (kept,) = (verdicts == _KEPT).nonzero()
-    kept = kept[slots[kept].argsort(kind="stable")]
-    texts = [Texts.concatenate(parts) for parts in zip(*sides, strict=True)]
-    return Candidates(slot_rows[slots], slot_numbers[slots], texts, edits, verdicts, similarity, kept)
+    return *map(np.concatenate, columns), [Texts.concatenate(parts) for parts in zip(*sides, strict=True)]
+
+
+@compiled
+def _lay_out(wanted: np.ndarray) -> tuple:
+    """A slot is one wanted copy. Returns each row's first slot, and each slot with its row and its copy's number."""
+    first = np.empty(len(wanted) + 1, np.int64)
+    first[0] = 0
+    for row in range(len(wanted)):
+        first[row + 1] = first[row] + wanted[row]
+    slots, rows, numbers = np.empty(first[-1], np.int64), np.empty(first[-1], np.int64), np.empty(first[-1], np.int64)
+    for row in range(len(wanted)):
+        for slot in range(first[row], first[row + 1]):
+            slots[slot], rows[slot], numbers[slot] = slot, row, slot - first[row]
+    return first, slots, rows, numbers
+
+
+@compiled
+def _kept_by_slot(slots: np.ndarray, verdicts: np.ndarray, count: int) -> np.ndarray:
+    """A slot's last candidate is the only one that it may have kept."""
+    last, found = np.empty(count, np.int64), 0
+    for index in range(len(slots)):
+        last[slots[index]] = index
+    for index in last:
+        last[found] = index
+        found += verdicts[index] == _KEPT
+    return last[:found]
 
 
 @compiled
@@ -141,8 +172,9 @@ def _drop_repeats(
         if digests[index] == originals[rows[index]]:
             verdicts[index] = _UNCHANGED
             continue
+        repeats, digest = 0, digests[index]
         for earlier in range(attempt + 1):
             for slot in range(first_slot[rows[index]], first_slot[rows[index] + 1]):
-                if seen[earlier, slot] == digests[index]:
-                    verdicts[index] = _DUPLICATE
+                repeats += seen[earlier, np.uint64(slot)] == digest
+        verdicts[index] = _DUPLICATE if repeats else _KEPT
         seen[attempt, slots[index]] = digests[index]

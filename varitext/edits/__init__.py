@@ -80,6 +80,10 @@ class Edit:
         """Each draw's text and `Verdict`. An edit that rewrites whole texts overrides this, and not `propose`."""
         return self.editor.render(words, draws.rows, self.propose(words, draws))
 
+    def variety(self, words: "Words", counts: "np.ndarray") -> "np.ndarray | None":
+        """At most how many different copies each text has, where that is known. It spares futile redraws."""
+        return None
+
 
 _PARSERS: dict[Any, Any] = {int: int, float: float, bool: {"true": True, "false": False}.__getitem__}
 

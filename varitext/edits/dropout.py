@@ -34,10 +34,11 @@ def _dropout(
     for copy in range(len(rows)):
         size, clause = 0, 0
         for index in range(first[rows[copy]], first[rows[copy] + 1]):
-            clause = index if words[index].flags & OPENS_CLAUSE else clause
-            clause_of[index], left[clause] = clause, index - clause + 1
-            free[size] = index
-            size += not words[index].flags & (GUARDED | PINNED)
+            flags = words[np.uint64(index)].flags
+            clause = index if flags & OPENS_CLAUSE else clause
+            clause_of[np.uint64(index)], left[np.uint64(clause)] = clause, index - clause + 1
+            free[np.uint64(size)] = index
+            size += not flags & (GUARDED | PINNED)
         turn, goal = 0, made + counts[copy]
         while turn < size and made < goal:
             index = take_next(free, turn, size, keys[copy])

@@ -46,14 +46,16 @@ def _shuffle(
         for place in range(size):
             holder[place] = free[place]
         for turn in range(counts[copy] if size else 0):
-            one = below(keys[copy], 2 * turn, size)
-            other = begins[one] + below(keys[copy], 2 * turn + 1, ends[begins[one]] - begins[one] - 1)
-            other += other >= one
+            one = np.uint64(below(keys[copy], 2 * turn, size))
+            start = np.uint64(begins[one])
+            other = start + np.uint64(below(keys[copy], 2 * turn + 1, ends[start] - begins[one] - 1))
+            other += np.uint64(other >= one)
             holder[one], holder[other] = holder[other], holder[one]
         before = made
         for place in range(size):
-            note(changes, made, free[place], MOVE, holder[place], 0)
-            made += holder[place] != free[place]  # Else it is overwritten, which is cheaper than a branch.
+            word, new = free[place], holder[place]
+            note(changes, made, word, MOVE, new, 0)
+            made += new != word  # Else it is overwritten, which is cheaper than a branch.
         if size and made == before:  # The swaps undid each other, which is no proof that there is nothing to edit.
             made = note(changes, made, free[0], MOVE, free[0], 0)
         first_change[copy + 1] = made

@@ -7,8 +7,10 @@ from varitext.edits import Draws, Edit
 from varitext.edits._room import room_for_changes, scratch
 from varitext.jit import compiled
 from varitext.text.render import REPLACE, Changes, note
-from varitext.text.vocabulary import synonym
+from varitext.text.vocabulary import count_synonyms, synonym
 from varitext.text.words import Words
+
+_MOST_COUNTED = 8  # A text with more words to replace seldom runs out of copies.
 
 
 class Substitute(Edit, name="substitute"):
@@ -19,6 +21,11 @@ class Substitute(Edit, name="substitute"):
         changes = room_for_changes(draws, pool.data)
         _substitute(words.first, words.items, *draws, *changes[:2], *scratch(words, 1), shares, choices, pool.offsets)
         return changes
+
+    def variety(self, words: Words, counts: np.ndarray) -> np.ndarray:
+        variety, ways = np.empty(len(counts)), np.empty(_MOST_COUNTED + 1)
+        _count_ways(words.first, words.items, counts, self.editor.vocabulary.shares, ways, variety)
+        return variety
 
 
 @compiled
@@ -39,10 +46,26 @@ def _substitute(
     for copy in range(len(rows)):
         size = 0
         for index in range(first[rows[copy]], first[rows[copy] + 1]):
-            free[size] = index
-            size += words[index].synonyms >= 0
+            free[np.uint64(size)] = index
+            size += words[np.uint64(index)].synonyms >= 0
         for turn in range(min(counts[copy], size)):
             index = take_next(free, turn, size, keys[copy])
-            new = synonym(shares, choices, words[index].synonyms, fraction(keys[copy], size + turn))
+            new = synonym(shares, choices, words[np.uint64(index)].synonyms, fraction(keys[copy], size + turn))
             made = note(changes, made, index, REPLACE, pool[new], pool[new + 1])
         first_change[copy + 1] = made
+
+
+@compiled
+def _count_ways(
+    first: np.ndarray, words: np.ndarray, counts: np.ndarray, shares: np.ndarray, ways: np.ndarray, variety: np.ndarray
+) -> None:
+    """ways[n] is the number of ways to replace n of the text's words so far."""
+    for row in range(len(counts)):
+        ways[0], size = 1, 0
+        for index in range(first[row], first[row + 1]):
+            if words[index].synonyms >= 0 and size < _MOST_COUNTED:
+                own, size = count_synonyms(shares, words[index].synonyms), size + 1
+                ways[size] = 0
+                for n in range(size, 0, -1):
+                    ways[n] += own * ways[n - 1]
+        variety[row] = ways[min(counts[row], size)] if size < _MOST_COUNTED else np.inf

@@ -20,7 +20,7 @@ _TEXTS_PER_COMMIT = {False: 256, True: 8192}  # On a CPU and on a GPU: a few sec
 class CachedEncoder(Encoder):
     """Shares the process's model. The file holds digests of texts, never the texts."""
 
-    def __init__(self, name: str, folder: Path, device: str = "auto", precision: str = "float32") -> None:
+    def __init__(self, name: str, folder: Path, device: str = "auto", precision: str = "auto") -> None:
         vars(self).update(vars(load_encoder(name, device, precision)))
         self.encoded = 0
         self.identity = f"{resolve_encoder(name).revision}-{precision}"

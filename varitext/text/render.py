@@ -20,7 +20,8 @@ DROP = 5
 MOVE = 6  # The word at index `start` takes its place.
 
 CHANGE = np.dtype([("word", np.int32), ("kind", np.int32), ("start", np.int32), ("end", np.int32)])
-_PLAN = np.dtype([("holder", np.int32), ("change", np.int64)], align=True)  # Who fills a place, or what changes it.
+# For each place: how far off its new word stands, or its change, counted from 1. Writing a copy sets it back to zeros.
+_PLAN = np.dtype([("shift", np.int32), ("change", np.int32)])
 _NOTHING_TO_EDIT = Verdict.NOTHING_TO_EDIT.value
 _SLACK = 3  # A change adds at most a space and the n of two articles to its own bytes.
 _ODD_CASE = w.GUARDED | w.TECHNICAL | w.MIXED_CASE
@@ -40,7 +41,7 @@ class Changes(NamedTuple):
 @inner
 def note(changes: np.ndarray, count: int, word: int, kind: int, start: int, end: int) -> int:
     """Write a change after the `count` that there are, and return the new count."""
-    change = changes[count]
+    change = changes[np.uint64(count)]
     change.word, change.kind, change.start, change.end = word, kind, start, end
     return count + 1
 
@@ -62,22 +63,23 @@ def render(
     for row in rows:
         size += offsets[row + 1] - offsets[row]
         longest = max(longest, first[row + 1] - first[row])
-    for change in changes[: first_change[len(rows)]]:
-        moved = words[change.start if change.kind == MOVE else change.word]
-        size += _SLACK + (moved.end - moved.start if change.kind == MOVE else change.end - change.start)
+    for index in range(first_change[len(rows)]):
+        change = changes[index]
+        if change.kind == MOVE:
+            size += _SLACK + words[np.uint64(change.start)].end - words[np.uint64(change.start)].start
+        else:
+            size += _SLACK + change.end - change.start
     if size > MOST_BYTES:
         raise OverflowError("a batch of copies is over 2 GiB")
     out, out_offsets = np.empty(size + PADDING, np.uint8), np.empty(len(rows) + 1, np.int32)
-    plan, verdicts = np.empty(longest, _PLAN), np.empty(len(rows), np.int64)
+    plan, verdicts = np.zeros(longest, _PLAN), np.empty(len(rows), np.int64)
     out_offsets[0] = end = 0
     for copy in range(len(rows)):
         row = rows[copy]
-        for place in range(first[row + 1] - first[row]):
-            plan[place].holder, plan[place].change = first[row] + place, -1
         for index in range(first_change[copy], first_change[copy + 1]):
             change = changes[np.uint64(index)]
             step = plan[np.uint64(change.word - first[row])]
-            step.holder, step.change = (change.start, -1) if change.kind == MOVE else (change.word, index)
+            step.shift, step.change = (change.start - change.word, 0) if change.kind == MOVE else (0, index + 1)
         end = _write(out, end, data, offsets, first, words, row, plan, changes, pool, characters, spaced)
         out_offsets[copy + 1] = end
         verdicts[copy] = _NOTHING_TO_EDIT * (first_change[copy] == first_change[copy + 1])
@@ -105,9 +107,12 @@ def _write(
     disturbed = False  # The next word has a new neighbour before it.
     capital = False  # The sentence began with a capital, and none of it is written yet.
     bare = False  # All words of the clause so far were dropped.
-    for index in range(first[row], first[row + 1]):
+    first_word = first[row]
+    for index in range(first_word, first[row + 1]):
         word = words[np.uint64(index)]
-        chosen, holder = plan[np.uint64(index - first[row])].change, plan[np.uint64(index - first[row])].holder
+        planned = plan[np.uint64(index - first_word)]
+        chosen, holder = planned.change - 1, index + planned.shift
+        planned.change = planned.shift = 0
         source = words[np.uint64(holder)]
         # Most words are kept or moved with nothing to adjust. One rarely taken branch sorts out all the others.
         delicate = ((word.flags | source.flags) & w.OPENS_SENTENCE != 0) | (article >= 0)
@@ -120,7 +125,8 @@ def _write(
 
         kind, start, stop = KEEP if holder == index else MOVE, 0, 0
         if chosen >= 0:
-            kind, start, stop = changes[chosen].kind, changes[chosen].start, changes[chosen].end
+            change = changes[np.uint64(chosen)]
+            kind, start, stop = change.kind, change.start, change.end
         if word.flags & w.OPENS_SENTENCE:
             capital = word.flags & (w.CAPITALISED | w.UPPER_CASE) != 0
         # A dropped word takes the space before it along; at the start of a clause, the space after it.

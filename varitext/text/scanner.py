@@ -9,7 +9,7 @@ from varitext.text.technical import DOT, LESS, inspect, tag_end
 from varitext.text.vocabulary import EMPTY_KEY, extend_key, find
 
 CUT = w.OPENS_CLAUSE  # In `marks`: a segmenter ends a word before this byte.
-_APOSTROPHE = ord("'")
+_APOSTROPHE, _SMALL_A, _SMALL_Z = b"'az"
 _INHERITED = w.NEGATION | w.TELLING
 
 
@@ -19,6 +19,11 @@ def _read_word(data: np.ndarray, at: int, end: int, characters: np.ndarray, mark
     start, capitals, small, flags = at, 0, 0, 0
     while at < end:
         code, width = read(data, at)
+        if _SMALL_A <= code <= _SMALL_Z and not len(marks):  # Most of any English text.
+            key, small, at = extend_key(key, code), 1, at + 1
+            continue
+        if code == 32:
+            break
         character = characters[np.uint64(code)]
         if len(marks) and at > start and marks[at] & CUT:
             break
@@ -88,7 +93,7 @@ def scan(
             stop, key, flags = at, EMPTY_KEY, 0
             if kind <= IDEOGRAPH:
                 stop, key, flags = _read_word(data, at, end, characters, marks, key)
-            if at >= inspected and (stop == at or (stop < end and data[stop] != 32)):
+            if at >= inspected and (stop == at or (stop < end and data[np.uint64(stop)] != 32)):
                 inspected, token_end, last_word = inspect(data, at, end, characters)
                 if token_end:
                     # Its last word may be a negation that lacks its space, as in "good.Not bad".
@@ -117,7 +122,7 @@ def scan(
                 for byte in range(at, stop):
                     flags |= marks[byte] & (w.GUARDED | w.NEGATION)
                 flags |= marks[at] & w.TIED
-            word = words[count]
+            word = words[np.uint64(count)]
             word.key, word.start, word.end, word.flags, word.synonyms = key, at, stop, flags, entry.synonyms
             count += 1
             at, opens, previous = stop, 0, flags

@@ -39,7 +39,7 @@ class Texts(NamedTuple):
     def from_list(texts: Sequence[str]) -> "Texts":
         # `pa.array` would import pandas, which takes longer than all the rest of a start.
         encoded = [text.encode() for text in texts]
-        offsets = np.fromiter(itertools.accumulate(map(len, encoded), initial=0), np.int32, len(encoded) + 1)
+        offsets = np.array([0, *itertools.accumulate(map(len, encoded))], np.int32)
         return Texts(np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8), offsets)
 
     @staticmethod
@@ -54,12 +54,11 @@ class Texts(NamedTuple):
         return Texts(np.concatenate([*data, _PAD]), np.concatenate(offsets))
 
     def to_arrow(self) -> pa.Array:
-        return pa.Array.from_buffers(
-            pa.string(), self.size, [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
-        )
+        return pa.StringArray.from_buffers(self.size, pa.py_buffer(self.offsets), pa.py_buffer(self.data), None, 0)
 
     def to_list(self) -> list[str]:
-        return self.to_arrow().to_pylist()
+        data = self.data.tobytes()
+        return [data[start:end].decode() for start, end in itertools.pairwise(self.offsets.tolist())]
 
     def take(self, rows: np.ndarray) -> "Texts":
         return Texts(*_join(*self, rows, *self, rows[:0]))

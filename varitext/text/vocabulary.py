@@ -85,11 +85,20 @@ def find(table: np.ndarray, key: np.uint64) -> np.uint64:
 @inner
 def synonym(shares: np.ndarray, choices: np.ndarray, choice: int, chance: float) -> int:
     """One of the synonyms that begin at `choice`, by weight, as an index into the pool."""
-    while shares[choice] <= chance:
+    while shares[np.uint64(choice)] <= chance:
         choice += 1
-    while choice >= len(choices):
-        choice -= len(choices)
-    return choices[choice]
+    size = len(choices)  # The remainder, with neither a division nor a branch.
+    return choices[np.uint64(choice - size * (choice >= size) - size * (choice >= 2 * size))]
+
+
+@inner
+def count_synonyms(shares: np.ndarray, choice: int) -> int:
+    """Of those that begin at `choice`, and can be drawn."""
+    count, share = 0, np.float32(0)
+    while share < 1:
+        count += shares[np.uint64(choice)] > share
+        share, choice = shares[np.uint64(choice)], choice + 1
+    return count
 
 
 @compiled
