@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from pipelines import progress, summary
-from pipelines.runners.base import OnInterrupt, Runner
+from pipelines.process import OnInterrupt
+from pipelines.runners.base import Runner
 from transforms.failures import carried_by
 from varitext.formats.options import ReadOptions
 from varitext.job.description import Job

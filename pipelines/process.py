@@ -1,21 +1,25 @@
-"""How the process behaves while it runs a job: quiet, quick to start, and quick to stop."""
+"""How the process behaves while it runs a job: quiet, frugal, quick to stop, and leaving nothing behind."""
 
 import contextlib
 import gc
 import logging
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+OnInterrupt = Callable[[Callable[[], Any]], Any]
+
 _CANCEL_SECONDS = 4
 
 
 @contextlib.contextmanager
-def stoppable() -> Iterator[Callable[[Callable[[], Any]], None]]:
+def stoppable() -> Iterator[OnInterrupt]:
     """Ctrl-C and SIGTERM end the process at once, which is safe because a run survives being killed at any moment.
 
     It gives a function with which to register something to do first, such as cancelling a job on a cluster.
@@ -25,7 +29,7 @@ def stoppable() -> Iterator[Callable[[Callable[[], Any]], None]]:
     def stop(number: int, _: Any) -> None:
         with contextlib.suppress(OSError):
             os.write(2, b"\nStopped. Run the same command again to go on from here.\n")
-        for action in actions:
+        for action in reversed(actions):
             thread = threading.Thread(target=action, daemon=True)
             thread.start()
             thread.join(_CANCEL_SECONDS)
@@ -38,6 +42,18 @@ def stoppable() -> Iterator[Callable[[Callable[[], Any]], None]]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def own_temporary_folder(on_interrupt: OnInterrupt) -> Iterator[None]:
+    """Beam leaves a folder behind for each job that it submits, and a run that is stopped unwinds nothing."""
+    with tempfile.TemporaryDirectory(prefix="varitext-", ignore_cleanup_errors=True) as folder:
+        on_interrupt(lambda: shutil.rmtree(folder, ignore_errors=True))
+        before, tempfile.tempdir = tempfile.tempdir, folder
+        try:
+            yield
+        finally:
+            tempfile.tempdir = before
 
 
 @contextlib.contextmanager
@@ -56,8 +72,11 @@ def quiet() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def rare_collections() -> Iterator[None]:
+def tuned_memory() -> Iterator[None]:
     """Importing Beam and torch makes millions of objects that never die, and each collection would walk them all."""
+    import pyarrow as pa
+
+    pa.set_memory_pool(pa.system_memory_pool())  # As quick here as Arrow's own, which holds on to what was freed.
     before = gc.get_threshold()
     gc.set_threshold(200_000, 20, 100)
     try:

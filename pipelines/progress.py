@@ -27,10 +27,10 @@ def from_receipts(job: Job) -> Reading:
         began = time.monotonic()
         if began >= next_look:
             with contextlib.suppress(Exception):  # A failed look at the progress must not fail the job.
-                if tasks is None and (plan := job.folder.read_json(PLAN)) and plan["manifest"]["run"] == job.run:
-                    tasks = {receipt_path(key): rows for key, rows in plan["tasks"].items()}
+                if tasks is None and (plan := job.folder.read_json(PLAN)) and plan["run"] == job.run:
+                    tasks = {receipt_path(key): sum(rows.values()) for key, rows in plan["tasks"].items()}
                 if tasks:
-                    done = max(done, sum(tasks.get(path, 0) for path in job.folder.entries(RECEIPTS)))
+                    done = max(done, sum(tasks.get(path, 0) for path in job.folder.paths(RECEIPTS)))
             next_look = began + 2 + 20 * (time.monotonic() - began)
         return done, None if tasks is None else sum(tasks.values())
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -63,6 +64,59 @@ def open_input(url: str) -> pa.NativeFile:
         return pa.OSFile(url)
     filesystem, path = locate(url)
     return pa.PythonFile(filesystem.open(path, "rb"), mode="r")
+
+
+def read(url: str) -> bytes:
+    if is_local(url):
+        with open(url, "rb") as file:
+            return file.read()
+    filesystem, path = locate(url)
+    return filesystem.cat_file(path)
+
+
+def write(url: str, data: bytes | pa.Buffer, drafts: str | None = None, durable: bool = False) -> None:
+    """The file appears whole or not at all. On a disk it is first written beside its place, or in `drafts`."""
+    if not is_local(url):
+        filesystem, path = locate(url)
+        filesystem.pipe_file(path, bytes(data))
+        return
+    draft = os.path.join(drafts or os.path.dirname(url), f".{uuid.uuid4().hex}")
+    try:
+        with _in_its_folder(draft, lambda: open(draft, "wb")) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        move(draft, url)
+    except OSError:
+        remove(draft)
+        raise
+
+
+def move(url: str, to: str) -> None:
+    if is_local(url):
+        _in_its_folder(to, lambda: os.replace(url, to))
+        return
+    filesystem, path = locate(url)
+    filesystem.cp_file(path, locate(to)[1])
+    filesystem.rm_file(path)
+
+
+def _in_its_folder(path: str, make: Callable[[], R]) -> R:
+    try:
+        return make()
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return make()
+
+
+def remove(url: str) -> None:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if is_local(url):
+            os.unlink(url)
+        else:
+            filesystem, path = locate(url)
+            filesystem.rm_file(path)
 
 
 def stamp(info: Mapping[str, Any]) -> str:

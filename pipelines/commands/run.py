@@ -23,11 +23,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    with process.stoppable() as on_interrupt, process.quiet(), process.rare_collections():
+    with process.stoppable() as on_interrupt, process.quiet(), process.tuned_memory():
         from pipelines import runners, summary
         from pipelines.launch import launch
         from varitext.job.description import RunFailed
-        from varitext.storage import client_errors_as
 
         inputs, beam_arguments = runners.split_arguments(args.unknown, args.known_flags)
         if inputs:
@@ -38,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
             raise UserError(f"There is no {lacking}. Write it as: varitext run INPUT... --output DIR")
         runner = runners.choose_runner(beam_arguments, options.workers)
         try:
-            with client_errors_as(UserError):
+            with process.own_temporary_folder(on_interrupt):
                 result = launch(options, settings, reading, runner, on_interrupt)
         except RunFailed as error:
             print(f"varitext: {error}", file=sys.stderr)

@@ -13,11 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from varitext.output.verify import verify
-    from varitext.storage import client_errors_as
 
     try:
-        with client_errors_as(UserError):
-            verdict = verify(args.folder)
+        verdict = verify(args.folder)
     except OSError as error:
         raise UserError(f"{args.folder} cannot be read: {error}. Check the path and your access to it.") from None
     if args.json:

@@ -3,17 +3,16 @@
 import abc
 import contextlib
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pipelines.process import OnInterrupt
 from pipelines.runners.arguments import parse
 from transforms.failures import carried_by
 from varitext.errors import UserError
 from varitext.job.description import Job, RunFailed
-from varitext.output.manifest import DamagedManifest, read_manifest
+from varitext.output.manifest import sound_manifest
 from varitext.settings import Settings
-
-OnInterrupt = Callable[[Callable[[], Any]], Any]
 
 
 class Runner(abc.ABC):
@@ -75,8 +74,8 @@ def explained(job: Job, service: str) -> Iterator[None]:
     except (UserError, RunFailed):
         raise
     except Exception as error:
-        if _has_committed(job):  # A step that was tried again after the commit found the run's files cleared away.
-            return
+        if (manifest := sound_manifest(job.folder)) and manifest.run == job.run:
+            return  # A step that was tried again after the commit found the run's files cleared away.
         if carried_by(error):
             raise
         text = str(error) or type(error).__name__
@@ -93,13 +92,6 @@ def explained(job: Job, service: str) -> Iterator[None]:
 
 def tell(message: str) -> None:
     print(f"\r{message}" if sys.stderr.isatty() else message, file=sys.stderr, flush=True)
-
-
-def _has_committed(job: Job) -> bool:
-    with contextlib.suppress(DamagedManifest):
-        manifest = read_manifest(job.folder)
-        return manifest is not None and manifest.run == job.run
-    return False
 
 
 def _gist(text: str) -> str:

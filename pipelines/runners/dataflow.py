@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pipelines.runners.base import OnInterrupt, Runner, explained, pipeline_of, tell
+from pipelines.process import OnInterrupt
+from pipelines.runners.base import Runner, explained, pipeline_of, tell
 from pipelines.runners.images import check_image, holds_varitext
 from pipelines.runners.places import refuse_local_paths
 from pipelines.runners.wheel import build_wheel

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from pipelines.process import OnInterrupt
 from pipelines.runners import job_server
-from pipelines.runners.base import OnInterrupt, explained, tell
+from pipelines.runners.base import explained, tell
 from pipelines.runners.flink_rest import Cluster
 from pipelines.runners.local import cores
 from pipelines.runners.portable import Portable, is_here

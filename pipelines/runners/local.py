@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pipelines.runners.base import OnInterrupt, Runner, pipeline_of
+from pipelines.process import OnInterrupt
+from pipelines.runners.base import Runner, pipeline_of
 from varitext.errors import UserError
 from varitext.job.description import Job
 

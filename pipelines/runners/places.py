@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from varitext import storage
 from varitext.errors import UserError
+from varitext.formats.discovery import a_few
 from varitext.job.description import Job
 
 IN_THE_IMAGE = "/opt/varitext/"
@@ -17,7 +18,7 @@ def refuse_local_paths(job: Job, inputs: Sequence[str], workers: str, store: str
         return storage.is_local(path) and not (own_image and path.startswith(IN_THE_IMAGE))
 
     settings, files = job.settings, [url for url in inputs if unseen(url)]
-    found = [f"the input {files[0]}" + (f" and {len(files) - 1:,} more" if files[1:] else "")] if files else []
+    found = [f"the input {a_few(files, most=1)}"] if files else []
     found += [f"--output {job.output}"] if storage.is_local(job.output) else []
     stored = {"--lexicon": settings.lexicon, "--policy": settings.policy}
     found += [f"{name} {path}" for name, path in stored.items() if path and unseen(path)]

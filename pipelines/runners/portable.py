@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from pipelines.runners.base import OnInterrupt, Runner, explained, pipeline_of
+from pipelines.process import OnInterrupt
+from pipelines.runners.base import Runner, explained, pipeline_of
 from pipelines.runners.places import refuse_local_paths
 from varitext.errors import UserError
 from varitext.job.description import Job

@@ -5,11 +5,12 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import time
 from unittest import mock
 
 from pipelines import cli
-from varitext.output.folder import Folder
+from varitext import storage
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
@@ -17,10 +18,12 @@ _context.set_forkserver_preload(
 )
 
 
-def start(arguments, at_step=None, then="die", environment=None):
+def start(arguments, at_step=None, then="die", environment=None, scratch=None):
     """At the given step, counted in files moved or removed, it dies or hangs. `reached` is set just before."""
     reached, steps = _context.Event(), _context.Value("i", 0, lock=False)
-    process = _context.Process(target=_main, args=(arguments, at_step, then, reached, steps, environment or {}))
+    process = _context.Process(
+        target=_main, args=(arguments, at_step, then, reached, steps, environment or {}, scratch)
+    )
     process.daemon = True
     with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # The server ignores this process's path.
         process.start()
@@ -28,8 +31,9 @@ def start(arguments, at_step=None, then="die", environment=None):
     return process
 
 
-def _main(arguments, at_step, then, reached, steps, environment):
+def _main(arguments, at_step, then, reached, steps, environment, scratch):
     os.environ.update(environment)
+    tempfile.tempdir = scratch
     counter = itertools.count()
 
     def counted(action):
@@ -45,5 +49,5 @@ def _main(arguments, at_step, then, reached, steps, environment):
 
         return step
 
-    Folder.move, Folder.remove = counted(Folder.move), counted(Folder.remove)
+    storage.move, storage.remove = counted(storage.move), counted(storage.remove)
     raise SystemExit(cli.main(arguments))

@@ -15,6 +15,7 @@ import pytest
 from job_tools import command, rows, shards_of, table_of, write_csv
 
 from pipelines import progress
+from varitext import storage
 from varitext.formats.options import ReadOptions
 from varitext.job import augment
 from varitext.job.description import RunFailed
@@ -23,7 +24,6 @@ from varitext.job.ingest import ingest, list_readings
 from varitext.job.options import JobOptions
 from varitext.job.plan import plan
 from varitext.job.survey import survey
-from varitext.output import folder as folder_module
 from varitext.output.folder import Folder
 from varitext.output.snapshot import Snapshot
 from varitext.settings import Settings
@@ -65,7 +65,8 @@ def test_fifty_kills_lose_and_double_no_row(corpus, tmp_path, out, run, verify):
         kind = ("first", "update", "overwrite")[kills % 3]
         (after, steps, seconds), flags = undisturbed[kind], prepare(kind)
         before = committed_rows(out)
-        process = forked.start(command(corpus, out, *flags), at_step=counter.randrange(steps) if kills % 2 else None)
+        at_step = counter.randrange(steps) if kills % 2 else None
+        process = forked.start(command(corpus, out, *flags), at_step, scratch=str(tmp_path))
         if not kills % 2:
             process.join(seconds * clock.random())
             process.kill()
@@ -94,13 +95,15 @@ def test_fifty_kills_lose_and_double_no_row(corpus, tmp_path, out, run, verify):
 @pytest.mark.slow
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_a_live_run_holds_the_output_and_a_stopped_one_does_not(corpus, out, run, refused, fresh, how, code):
-    process = forked.start(command(corpus, out, "--workers", 2), at_step=35, then="hang")
+    (scratch := out.with_name("scratch")).mkdir()
+    process = forked.start(command(corpus, out, "--workers", 2), at_step=35, then="hang", scratch=str(scratch))
     try:
         assert process.reached.wait(120)
         assert "Another run" in refused(corpus, out)
         os.kill(process.pid, how)
         process.join(60)
         assert process.exitcode == code
+        assert len(list(scratch.iterdir())) == (how == signal.SIGKILL)
     finally:
         process.kill()
     assert 0 < run(corpus, out)["rows_processed"] < 360
@@ -123,6 +126,8 @@ def test_a_full_disk_gets_one_message_and_harms_nothing(corpus, out, run, refuse
     source, flags, writes, room = corpus / "b.csv", ("--seed", 1, "--overwrite"), [], None
 
     def open_on_a_small_disk(path, mode):
+        if mode == "rb":
+            return open(path, mode)
         writes.append(path)
         if room is not None and len(writes) > room:
             with open(path, mode) as file:
@@ -132,7 +137,7 @@ def test_a_full_disk_gets_one_message_and_harms_nothing(corpus, out, run, refuse
 
     run(source, out)
     base, before = shutil.copytree(out, out.with_name("base")), committed_rows(out)
-    monkeypatch.setattr(folder_module, "open", open_on_a_small_disk, raising=False)
+    monkeypatch.setattr(storage, "open", open_on_a_small_disk, raising=False)
     run(source, out, *flags)
     after, needed = committed_rows(out), len(writes)
     for limit in (0, 3, needed // 2, needed - 3, needed - 2, needed - 1):  # The last three writes are the commit's.

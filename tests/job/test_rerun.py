@@ -189,8 +189,8 @@ def test_a_file_that_changes_during_the_run_fails_the_commit(corpus, out, run, r
 def test_a_newer_or_damaged_manifest_is_refused(corpus, out, run, refused, verify):
     run(corpus, out)
     before, manifest = table_of(out), out / "_manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
-    assert "version 2" in refused(corpus, out, "--overwrite")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
+    assert "version 3" in refused(corpus, out, "--overwrite")
     manifest.write_text("{")
     assert "--overwrite" in refused(corpus, out)
     run(corpus, out, "--overwrite")

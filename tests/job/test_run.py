@@ -1,5 +1,6 @@
 """A first run: what it writes, what it says, and what it refuses."""
 
+import io
 import json
 import subprocess
 import sys
@@ -179,6 +180,13 @@ def test_a_dry_run_writes_nothing(corpus, out, run):
     before = files_of(out)
     assert run(corpus, out, "--dry-run")["files"] == {"new": 1, "changed": 0, "unchanged": 2, "gone": 0}
     assert files_of(out) == before
+
+
+def test_a_name_that_the_terminal_cannot_show_does_not_fail_the_run(corpus, out, monkeypatch):
+    (corpus / "café.md").touch()
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    succeed(corpus, out)
+    assert rb"caf\xe9.md" in terminal.buffer.getvalue()
 
 
 def test_the_process_is_quiet_and_imports_only_what_it_needs(corpus, out):

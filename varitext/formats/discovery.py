@@ -71,7 +71,7 @@ def discover(
             notes.append(str(error))
     found = _each_once(expanded)
     if not found and not missing_ok:
-        raise UserError(" ".join([f"There is no data file in {_few(names)}.", *_notes(walker), "Check the path."]))
+        raise UserError(" ".join([f"There is no data file in {a_few(names)}.", *_notes(walker), "Check the path."]))
 
     # Where the training files have gone, the test files that remain must not take their place.
     strict = missing_ok and (len(names) > 1 or not all(given.is_file for given in expanded))
@@ -79,7 +79,7 @@ def discover(
     files = sorted((file for file, wanted in zip(found, chosen, strict=True) if wanted), key=lambda file: file.url)
     if others := [file.url for file, wanted in zip(found, chosen, strict=True) if not wanted]:
         walker.left_out[f"not in the {split} split (--split {splits.EVERY_SPLIT} reads every split)"] = others
-        notes += [f"Read only {_few(_short([file.url for file in files]))}."] if files else []
+        notes += [f"Read only {a_few(_short([file.url for file in files]))}."] if files else []
     elif (sole := splits.sole_other(list(found.values()), split)) and not all(given.is_file for given in expanded):
         notes.append(f"Read the {sole} split, the only one in the input. Keep it out of training if you test on it.")
     return Discovery(files, notes + _notes(walker))
@@ -178,7 +178,7 @@ def _partitions(folders: Sequence[str]) -> tuple[tuple[str, str | None], ...]:
 
 
 def _notes(walker: Walker) -> list[str]:
-    return [f"Left out {_few(_short(sorted(set(urls))))}: {why}." for why, urls in walker.left_out.items()]
+    return [f"Left out {a_few(_short(sorted(set(urls))))}: {why}." for why, urls in walker.left_out.items()]
 
 
 def _short(urls: Sequence[str]) -> list[str]:
@@ -194,5 +194,10 @@ def _shared(paths: Sequence[Sequence[str]]) -> int:
     return len(list(itertools.takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+def a_few(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def as_a_place(urls: Sequence[str]) -> str:
+    """The corpus, for a message."""
+    return urls[0] if len(urls) == 1 else f"the {len(urls):,} input files"

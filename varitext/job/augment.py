@@ -1,4 +1,4 @@
-"""The third step: turn one slice into staged shards and a receipt."""
+"""The third step: turn one task's rows into staged shards and a receipt."""
 
 import functools
 import time
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varitext.augmenter import Augmenter
+from varitext.augmenter import Augmenter, Result
 from varitext.columns import given_ids, output_schema, resolve_columns
 from varitext.errors import UserError
 from varitext.job.description import Job
@@ -48,34 +48,51 @@ class SliceWorker:
     def do(self, task: Task) -> Receipt:
         if self.job.lanes is None and (done := staged_receipt(self.folder, task, self.shape)):
             return done  # A cluster that loses a worker starts the whole step again.
-        earlier, watch = task.slice.receipt, watch_of(self.job.run)
-        if earlier and earlier.recipe == self.shape.recipe:
+        earlier = task.receipt
+        if earlier and (earlier.key, earlier.recipe) == (task.key, self.shape.recipe):
             tables = [reshaped(read_shard(self.folder, shard), output_schema(self.schema)) for shard in earlier.shards]
             counts, seconds = earlier.counts, earlier.seconds
-            watch.advance(task.slice.rows)
+            watch_of(self.job.run).advance(task.rows)
         else:
             augmenter, began = self.augmenter, time.perf_counter()
-            table = rows_of(self.folder, task, self.schema)
-            result = augmenter.run(
-                table,
-                ids=self._ids(task, table),
-                source=task.source,
-                class_counts=self.shape.class_counts,
-                progress=watch.advance,
-            )
-            tables, counts = [result.originals, result.copies], dict(result.counts)
+            *tables, counts = self._augment(augmenter, task, rows_of(self.folder, task, self.schema))
             seconds = round(time.perf_counter() - began, 4)
+        source, first = next(iter(task.slices.items()))
         shards = [
-            stage_table(self.folder, kind, task.source, task.slice.first_row, table, self.shape.text)
+            stage_table(self.folder, kind, source, first.first_row, table, self.columns.text)
             for kind, table in zip((ORIGINAL, AUGMENTED), tables, strict=False)
             if len(table)
         ]
-        receipt = Receipt(task.slice.key, self.shape.recipe, self.shape.schema_digest, shards, counts, seconds)
+        receipt = Receipt(task.key, self.shape.recipe, self.shape.schema_digest, shards, dict(counts), seconds)
         self.folder.write_json(receipt_path(receipt.key), receipt)
         return receipt
 
-    def _ids(self, task: Task, table: pa.Table) -> pa.Array:
-        if self.columns.id:
-            return given_ids(table, self.columns, task.source)
-        numbers = pa.array(np.arange(len(table)) + task.slice.first_row).cast(pa.string())
-        return pc.binary_replace_slice(numbers, 0, 0, f"{source_id(task.source)}-")
+    def _augment(self, augmenter: Augmenter, task: Task, table: pa.Table) -> Result:
+        (source, *others), classes, watch = task.slices, self.shape.class_counts, watch_of(self.job.run)
+        ids = given_ids(table, self.columns, source) if self.columns.id else _numbered(task)
+        try:
+            result = augmenter.run(table, ids=ids, source=source, class_counts=classes, progress=watch.advance)
+        except UserError:
+            for own, _, rows in task.by_file(table) if others else ():  # For a message that names the right file.
+                augmenter.run(rows, source=own, class_counts=classes)
+            raise
+        if not others:
+            return result
+        sources = _for_each_row(task, list(task.slices))
+        of_copies = sources.take(pc.index_in(result.copies["aug_parent"], ids))
+        return Result(_from(result.originals, sources), _from(result.copies, of_copies), result.counts)
+
+
+def _numbered(task: Task) -> pa.Array:
+    """Ids from the rows' files and their numbers there."""
+    numbers = np.concatenate([np.arange(part.rows) + part.first_row for part in task.slices.values()])
+    files = _for_each_row(task, [source_id(source) for source in task.slices])
+    return pc.binary_join_element_wise(files, pa.array(numbers).cast(pa.string()), "-")
+
+
+def _for_each_row(task: Task, of_files: list[str]) -> pa.Array:
+    return pa.array(of_files).take(np.arange(len(of_files)).repeat([part.rows for part in task.slices.values()]))
+
+
+def _from(table: pa.Table, sources: pa.Array) -> pa.Table:
+    return table.set_column(table.schema.get_field_index("aug_source"), "aug_source", sources)

@@ -1,6 +1,7 @@
 """What the launcher tells the workers. They share nothing else with it but the output's file system."""
 
 import dataclasses
+import functools
 import heapq
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -29,7 +30,7 @@ class Job:
     text_columns: tuple[str, ...]
     lanes: int | None = None  # The local runner's threads. A cluster shares out the work by itself.
 
-    @property
+    @functools.cached_property
     def folder(self) -> Folder:
         return Folder(self.output)
 

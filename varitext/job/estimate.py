@@ -6,7 +6,7 @@ from varitext.job.survey import Survey
 # Measured on an AMD EPYC (Zen 3): bytes of text a second on one core at four copies a row, and seconds to start.
 _SCORING_RATE, _EDITING_RATE = 3_600, 8_000_000
 _START, _MODEL_START = 2.0, 3.0
-_SECONDS_A_FILE = 0.005
+_SECONDS_A_FILE = 0.001
 
 
 def estimate_seconds(survey: Survey, workers: int) -> float:
@@ -17,7 +17,7 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
     earlier = {} if survey.replaces else survey.earlier
     done = [part for source in earlier.values() for part in source.slices]
     done_text = sum(part.text_size for part in done)
-    spent = sum(part.receipt.seconds for part in done if part.receipt)
+    spent = sum(receipt.seconds for receipt in survey.previous.receipts()) if survey.previous and earlier else 0
     typical = _SCORING_RATE / work if work else _EDITING_RATE * 4 / job.settings.copies
     rate = done_text / spent if spent > 5 else typical
     share = survey.sample.text_share if survey.sample else done_text / max(1, sum(s.size for s in earlier.values()))

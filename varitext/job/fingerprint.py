@@ -24,6 +24,8 @@ def fingerprint(settings: Settings, read_options: ReadOptions) -> dict[str, Any]
     """Of resolved settings. It finds the encoder's files, and loads no model."""
     values = settings.to_dict() | read_options.to_dict()
     found = {name: value for name, value in values.items() if name not in _LEFT_OUT}
+    if found["precision"] == "auto":  # It gives the same scores, to within what a change of --device does.
+        found["precision"] = "float32"
     found |= {"algorithm_version": varitext.ALGORITHM_VERSION, "lexicon_digest": lexicon_digest(settings.lexicon)}
     for edit in settings.edits or ():
         found |= {f"{edit}.{name}": value for name, value in edit_class(edit).fingerprint(settings).items()}

@@ -1,6 +1,5 @@
 """The last step: complete the plan with the receipts, make sure that it still holds, and commit it."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,29 +8,22 @@ from varitext.job.description import Job, RunFailed
 from varitext.job.ingest import check_unchanged
 from varitext.output.commit import commit, finish_commit
 from varitext.output.condition import listing
-from varitext.output.folder import PLAN, STAGED, Folder
-from varitext.output.manifest import DamagedManifest, Manifest, Receipt, read_manifest
+from varitext.output.folder import DRAFT, PLAN, STAGED, Folder
+from varitext.output.manifest import FORMAT_VERSION, Manifest, Receipt, read_manifest, sound_manifest
 from varitext.output.shards import staged_path
 
 
 def finish(job: Job, receipts: Iterable[Receipt]) -> None:
     folder = job.folder
     finish_commit(folder)  # A runner may be trying this step a second time.
-    previous = _committed(folder)
+    previous = sound_manifest(folder)
     if previous and previous.run == job.run:
         return
-    orders, plan = job.orders(), folder.read_json(PLAN)
-    manifest, tasks = Manifest.parse(plan.pop("manifest")), plan["tasks"]
-    made = {receipt.key: receipt for receipt in receipts}
-    counts: Counter[str] = Counter()
-    for part in manifest.slices():
-        receipt = made.get(part.key) if part.key in tasks else part.receipt
-        if receipt is None:
-            raise RunFailed("The runner lost a slice, so nothing was committed. Run the same command again.")
-        part.receipt = receipt
-        counts.update(receipt.counts)
-    manifest.counts = dict(sorted(counts.items()))
-    manifest.last_run = {"files_read": len(orders["read"]), "slices": len(tasks), "rows": sum(tasks.values())}
+    orders, plan, manifest = job.orders(), folder.read_json(PLAN), read_manifest(folder, DRAFT)
+    if not plan or not manifest or manifest.run != job.run:
+        raise job.out_of_sight()
+    rows = _fill_in(manifest, plan["tasks"], receipts)
+    manifest.last_run = {"files_read": len(orders["read"]), "slices": len(rows), "rows": sum(rows)}
 
     gone = set(orders["gone"])
     present = [source for source in manifest.inputs if source.url not in gone]
@@ -42,10 +34,21 @@ def finish(job: Job, receipts: Iterable[Receipt]) -> None:
     commit(folder, manifest, previous)
 
 
-def _committed(folder: Folder) -> Manifest | None:
-    with contextlib.suppress(DamagedManifest):  # The launcher lets one pass only under --overwrite.
-        return read_manifest(folder)
-    return None
+def _fill_in(manifest: Manifest, tasks: dict[str, dict[str, int]], receipts: Iterable[Receipt]) -> list[int]:
+    """Give each slice of a task its receipt, and add up the counts. Returns the rows of each of those slices."""
+    made = {receipt.key: receipt for receipt in receipts}
+    if not made.keys() >= tasks.keys():
+        raise RunFailed("The runner lost a slice, so nothing was committed. Run the same command again.")
+    by_slice = {key: made[task] for task, slices in tasks.items() for key in slices}
+    for part in manifest.slices():
+        part.receipt = by_slice.get(part.key, part.receipt)
+        if part.receipt and part.receipt.key != part.key:
+            manifest.format_version = FORMAT_VERSION
+    counts: Counter[str] = Counter()
+    for receipt in manifest.receipts():
+        counts.update(receipt.counts)
+    manifest.counts = dict(sorted(counts.items()))
+    return [rows for slices in tasks.values() for rows in slices.values()]
 
 
 def _check_shards(folder: Folder, manifest: Manifest) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from varitext import storage
-from varitext.errors import UserError
 from varitext.formats.discovery import InputFile
 from varitext.formats.reading import BadRow, read_tables
 from varitext.formats.schemas import unify
@@ -38,21 +37,26 @@ def list_readings(job: Job) -> list[tuple[int, Reading]]:
 
 
 def ingest(job: Job, reading: Reading) -> Source:
-    """An interrupted run's record of the file is used again, unless the file has changed since."""
+    """An interrupted run's record of a large file is used again, unless the file has changed since."""
     file, folder = reading.file, job.folder
-    key = digest(dataclasses.asdict(reading), job.read_options.to_dict(), job.slice_size, job.text_columns)
+    if file.size < _COST_OF_A_FILE:
+        return _read_unchanged(job, reading)
+    key = digest(vars(file), reading.held, job.read_options.to_dict(), job.slice_size, job.text_columns)
     if record := folder.read_json(f"{SOURCES}/{key}.json"):
         source = Source.parse(record)
         if all(folder.exists(staged_path(saved.path)) for saved in source.bad_rows):
             return source
-    try:
-        source = _read(job, reading)
-    except (UserError, OSError):
-        check_unchanged(file.url, file.size, file.stamp)
-        raise
-    check_unchanged(file.url, file.size, file.stamp)
+    source = _read_unchanged(job, reading)
     folder.write_json(f"{SOURCES}/{key}.json", source)
     return source
+
+
+def _read_unchanged(job: Job, reading: Reading) -> Source:
+    """A file that is still being written is named as such, even where it also looks malformed."""
+    try:
+        return _read(job, reading)
+    finally:
+        check_unchanged(reading.file.url, reading.file.size, reading.file.stamp)
 
 
 def check_unchanged(url: str, size: int, stamp: str) -> None:

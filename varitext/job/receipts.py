@@ -1,4 +1,4 @@
-"""The receipts of slices that are done and not yet committed."""
+"""The receipts of tasks that are done and not yet committed."""
 
 from collections.abc import Callable
 
@@ -19,19 +19,22 @@ def staged_receipt(folder: Folder, task: Task, shape: Shape) -> Receipt | None:
 
 
 def adopt_staged_receipts(folder: Folder, tasks: list[Task], shape: Shape) -> None:
-    """Take over what an interrupted run finished. Two listings spare a request for each slice and shard."""
-    written = folder.entries(RECEIPTS)
+    """Take over what an interrupted run finished. Two listings spare a request for each task and shard."""
+    written = folder.paths(RECEIPTS)
     sizes = {path: entry.size for path, entry in folder.entries(STAGED).items()}
 
     def adopt(task: Task) -> None:
-        task.slice.receipt = _valid(folder, task, shape, sizes.get) or task.slice.receipt
+        if receipt := _valid(folder, task, shape, sizes.get):
+            for part in task.slices.values():
+                part.receipt = receipt
 
-    folder.each(adopt, [task for task in tasks if receipt_path(task.slice.key) in written])
+    folder.each(adopt, [task for task in tasks if receipt_path(task.key) in written])
 
 
 def _valid(folder: Folder, task: Task, shape: Shape, size_of: Callable[[str], int | None]) -> Receipt | None:
-    if values := folder.read_json(receipt_path(task.slice.key)):
+    if values := folder.read_json(receipt_path(task.key)):
         receipt = Receipt.parse(values)
-        if shape.accepts(receipt) and all(size_of(staged_path(shard.path)) == shard.size for shard in receipt.shards):
+        whole = all(size_of(staged_path(shard.path)) == shard.size for shard in receipt.shards)
+        if whole and shape.accepts(task, receipt):
             return receipt
     return None

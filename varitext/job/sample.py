@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from varitext.columns import resolve_columns, with_text_types
 from varitext.errors import UserError
-from varitext.formats.discovery import InputFile
+from varitext.formats.discovery import InputFile, as_a_place
 from varitext.formats.options import ReadOptions
 from varitext.formats.reading import check_dropped, may_grow, read_tables
 from varitext.formats.schemas import conform, unify
@@ -29,7 +29,7 @@ class Sample:
 def take_sample(files: Sequence[InputFile], options: ReadOptions, settings: Settings) -> Sample:
     """Of a few files spread over the corpus, whichever order they were named in."""
     files = sorted(files, key=lambda file: file.url)
-    where = files[0].url if len(files) == 1 else f"the {len(files):,} input files"
+    where = as_a_place([file.url for file in files])
     check_dropped(files, options, where)
     chosen = files[:: -(-len(files) // _FILES)]
     heads = [(file, head) for file in chosen if (head := _head(file, options, _TEXTS // len(chosen)))]

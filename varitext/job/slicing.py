@@ -16,6 +16,7 @@ from varitext.output.folder import SLICES
 
 _MOST_BYTES = 24 << 20  # Of all columns together, since every copy repeats them.
 _ROW_OVERHEAD = 8
+_FIRST_HALVINGS = 3
 
 
 def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int) -> Iterator[tuple[pa.Table, int]]:
@@ -32,7 +33,7 @@ def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int
         ends = np.cumsum(text * scale + other) + filled
         start = floor = 0
         while start < len(table):
-            limit = slice_size * scale >> max(0, 3 - count // 2)
+            limit = slice_size * scale >> max(0, _FIRST_HALVINGS - count // 2)
             stop = int(ends.searchsorted(floor + limit)) + 1
             held.append(table.slice(start, stop - start))
             text_size += int(text[start:stop].sum())
@@ -44,6 +45,11 @@ def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int
             start, floor = stop, int(ends[stop - 1])
     if held:
         yield _compact(joined(held)), text_size
+
+
+def share_of_first(text_size: int, size: int, slice_size: int) -> float:
+    """How much of a file's first slice some rows would fill, given the bytes of their text and of all columns."""
+    return max(text_size / slice_size, size / _MOST_BYTES) * 2**_FIRST_HALVINGS
 
 
 def _sizes(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -89,11 +95,11 @@ def encode(table: pa.Table) -> pa.Buffer:
     return sink.getvalue()
 
 
-def decode(data: pa.Buffer) -> pa.Table:
+def decode(data: bytes) -> pa.Table:
     return pa.ipc.open_stream(data).read_all()
 
 
-def slice_key(source: str, first_row: int, data: pa.Buffer) -> str:
+def slice_key(source: str, first_row: int, data: bytes | pa.Buffer) -> str:
     sha256 = hashlib.sha256(f"{source}\0{first_row}\0".encode(errors="surrogateescape"))
     sha256.update(data)
     return sha256.hexdigest()[:32]

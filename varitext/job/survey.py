@@ -7,7 +7,7 @@ from typing import Any
 
 from varitext import storage
 from varitext.errors import UserError
-from varitext.formats.discovery import InputFile, discover
+from varitext.formats.discovery import InputFile, a_few, discover
 from varitext.formats.options import ReadOptions
 from varitext.job.description import Job
 from varitext.job.fingerprint import differences, fingerprint
@@ -53,7 +53,7 @@ class Survey:
             "builds_on": self.previous is not None,
             "fingerprint": self.job.fingerprint,
             "slice_size": self.job.slice_size,
-            "read": [(dataclasses.asdict(file), held(file)) for file in self.read],
+            "read": [(file, held(file)) for file in self.read],
             "keep": [source.url for source in self.keep],
             "gone": [source.url for source in self.gone],
             "broken": sorted(self.broken),
@@ -151,7 +151,8 @@ def _is_current(source: Source | None, file: InputFile, reading: ReadOptions, br
 
 def _lost(source: Source, broken: set[str]) -> list[str]:
     """Its broken files that only reading it again can restore. Copies can be remade from their originals."""
-    return [shard.path for shard in source.files if shard.path in broken and shard.kind != AUGMENTED]
+    files = source.files if broken else []
+    return [shard.path for shard in files if shard.path in broken and shard.kind != AUGMENTED]
 
 
 def _kept(gone: list[Source], previous: Manifest, reading: ReadOptions, broken: set[str]) -> list[Source]:
@@ -166,8 +167,7 @@ def _kept(gone: list[Source], previous: Manifest, reading: ReadOptions, broken: 
 
 
 def _some(sources: list[Source]) -> str:
-    more = f" and {len(sources) - 3:,} more" if len(sources) > 3 else ""
-    return ", ".join(source.url for source in sources[:3]) + more
+    return a_few([source.url for source in sources], most=3)
 
 
 def _recorded_size(folder: Folder, previous: Manifest | None, marks: dict[str, Any]) -> int | None:

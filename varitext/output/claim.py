@@ -28,7 +28,7 @@ def claim(folder: Folder, overwrite: bool) -> Iterator[Manifest | None]:
         try:
             yield committed(folder, overwrite)
         except UserError:
-            if not folder.entries(RECEIPTS) and not folder.exists(COMMIT):
+            if not folder.paths(RECEIPTS) and not folder.exists(COMMIT):
                 clear_staging(folder)
             raise
 
@@ -51,7 +51,7 @@ def check_is_ours(folder: Folder) -> None:
             read_manifest(folder)  # Refuses another program's file of that name.
         return
     others = [name for name in names if not name.startswith(".") and name != "lost+found"]
-    if others and (others != [WORK] or folder.entries(WORK)):
+    if others and (others != [WORK] or folder.paths(WORK)):
         raise UserError(
             f"--output {folder.url} holds other things, such as {others[0]}, and varitext did not make it. "
             "Give a new or empty folder."
@@ -69,6 +69,6 @@ def _names(folder: Folder) -> list[str]:
 
 def _was_run_in(folder: Folder) -> bool:
     try:
-        return not _SIGNS_OF_A_RUN.isdisjoint(folder.entries(WORK))
+        return not _SIGNS_OF_A_RUN.isdisjoint(folder.paths(WORK))
     except NotADirectoryError:
         return False

@@ -11,7 +11,7 @@ import time
 from varitext.output import folder as paths
 from varitext.output.condition import listing, looks_like_a_shard, set_aside
 from varitext.output.folder import COMMIT, MANIFEST, RETIRED, STAGED, Folder
-from varitext.output.manifest import Manifest, read_manifest, write_manifest
+from varitext.output.manifest import Manifest, read_manifest
 from varitext.output.shards import retired_path, staged_path
 
 RETIRED_SECONDS = 7 * 24 * 3600
@@ -28,16 +28,14 @@ def commit(folder: Folder, manifest: Manifest, previous: Manifest | None) -> Non
         earlier = {path: entry for path, entry in previous.retired.items() if path not in leaving}
         manifest.retired = {path: entry for path, entry in (leaving | earlier).items() if path not in files}
         _limit_retired(manifest, room=max(_RETIRED_AT_LEAST, sum(size for size, _ in leaving.values())))
-    write_manifest(folder, manifest, COMMIT)
+    folder.write(COMMIT, manifest.encode(), durable=True)
     _apply(folder, manifest)
 
 
-def finish_commit(folder: Folder) -> bool:
-    """Finish a commit that was cut off, and say whether there was one."""
-    manifest = read_manifest(folder, COMMIT)
-    if manifest:
+def finish_commit(folder: Folder) -> None:
+    """Finish a commit that was cut off, if there is one."""
+    if manifest := read_manifest(folder, COMMIT):
         _apply(folder, manifest)
-    return manifest is not None
 
 
 def _limit_retired(manifest: Manifest, room: int) -> None:
@@ -49,7 +47,7 @@ def _limit_retired(manifest: Manifest, room: int) -> None:
 
 
 def _apply(folder: Folder, manifest: Manifest) -> None:
-    files, staged, before = manifest.files(), folder.entries(STAGED), listing(folder)
+    files, staged, before = manifest.files(), folder.paths(STAGED), listing(folder)
     arriving = [path for path in files if staged_path(path) in staged]
     leaving = [path for path in manifest.retired if path in before]
     unknown = before.keys() - files.keys() - manifest.retired.keys()
@@ -68,17 +66,17 @@ def _apply(folder: Folder, manifest: Manifest) -> None:
     found = listing(folder)
     for path in files.keys() & found.keys():
         files[path].stamp = found[path].stamp
-    write_manifest(folder, manifest)
+    folder.write(MANIFEST, manifest.encode(), durable=True)
     kept = {retired_path(path) for path in manifest.retired}
-    folder.remove(path for path in folder.entries(RETIRED) if path not in kept)
+    folder.remove(path for path in folder.paths(RETIRED) if path not in kept)
     folder.remove([paths.DAMAGE, COMMIT])
     clear_staging(folder)
 
 
 def clear_staging(folder: Folder) -> None:
-    folder.remove([paths.PLAN])
+    folder.remove([paths.PLAN, paths.DRAFT])
     for place in _STAGING:
-        folder.remove(folder.entries(place))
+        folder.remove(folder.paths(place))
         if folder.local:
             with contextlib.suppress(OSError):
                 os.rmdir(folder.url_of(place))

@@ -16,8 +16,11 @@ class Condition:
 
 def listing(folder: Folder) -> dict[str, Entry]:
     """What lies among the shards. Readers pass over names that start with a dot or an underscore, and so does this."""
-    entries = (entry for kind in (ORIGINAL, AUGMENTED, BAD_ROWS) for entry in folder.entries(kind).items())
-    return {path: entry for path, entry in entries if not path.partition("/")[2].startswith((".", "_"))}
+    found = {}
+    for kind in (ORIGINAL, AUGMENTED, BAD_ROWS):
+        hidden = (f"{kind}/.", f"{kind}/_")
+        found |= {path: entry for path, entry in folder.entries(kind).items() if not path.startswith(hidden)}
+    return found
 
 
 def inspect(folder: Folder, manifest: Manifest | None, thorough: bool = False) -> Condition:
@@ -25,16 +28,17 @@ def inspect(folder: Folder, manifest: Manifest | None, thorough: bool = False) -
     files, found = manifest.files() if manifest else {}, listing(folder)
     reported = set(folder.read_json(DAMAGE) or ())
 
+    def is_suspect(shard: Shard) -> bool:
+        return thorough or found[shard.path] != (shard.size, shard.stamp) or shard.path in reported
+
     def is_damaged(shard: Shard) -> bool:
-        size, stamp = found[shard.path]
-        suspect = thorough or stamp != shard.stamp or shard.path in reported
         try:
-            return size != shard.size or (suspect and file_digest(folder, shard.path) != shard.sha256)
+            return found[shard.path].size != shard.size or file_digest(folder, shard.path) != shard.sha256
         except FileNotFoundError:  # Gone since the listing.
             return True
 
-    present = [shard for path, shard in files.items() if path in found]
-    damaged = [shard.path for shard, bad in zip(present, folder.each(is_damaged, present), strict=True) if bad]
+    suspects = [shard for path, shard in files.items() if path in found and is_suspect(shard)]
+    damaged = [shard.path for shard, bad in zip(suspects, folder.each(is_damaged, suspects), strict=True) if bad]
     return Condition([path for path in files if path not in found], damaged, sorted(found.keys() - files.keys()))
 
 

@@ -3,8 +3,7 @@
 import contextlib
 import json
 import os
-import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -15,7 +14,7 @@ ORIGINAL, AUGMENTED, BAD_ROWS, STRAYS = "original", "augmented", "_bad_rows", "_
 MANIFEST = "_manifest.json"
 WORK = "_work"
 LOCK, LEASES = "_work/varitext.lock", "_work/leases"
-RUN, PLAN, COMMIT, DAMAGE = (f"_work/{name}.json" for name in ("run", "plan", "commit", "damage"))
+RUN, PLAN, DRAFT, COMMIT, DAMAGE = (f"_work/{name}.json" for name in ("run", "plan", "draft", "commit", "damage"))
 SOURCES, SLICES, SHAPES, RECEIPTS = (f"_work/{name}" for name in ("sources", "slices", "shapes", "receipts"))
 STAGED, RETIRED, PARTIAL = "_work/staged", "_work/retired", "_work/partial"
 
@@ -38,93 +37,68 @@ class Folder:
     def url_of(self, path: str) -> str:
         return f"{self.url}/{path}"
 
-    def _locate(self, path: str) -> tuple[Any, str]:
-        return storage.locate(self.url_of(path))
-
     def open(self, path: str) -> pa.NativeFile:
         return storage.open_input(self.url_of(path))
 
-    def read(self, path: str) -> pa.Buffer:
-        if self.local:
-            with self.open(path) as file:
-                return file.read_buffer()
-        filesystem, place = self._locate(path)
-        return pa.py_buffer(filesystem.cat_file(place))
+    def read(self, path: str) -> bytes:
+        return storage.read(self.url_of(path))
 
     def read_json(self, path: str) -> Any:
         """A work file's content. One that is absent, or that a power cut left unreadable, gives None."""
         try:
-            return json.loads(self.read(path).to_pybytes())
+            return json.loads(self.read(path))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
 
     def write(self, path: str, data: bytes | pa.Buffer, durable: bool = False) -> None:
-        if not self.local:
-            filesystem, place = self._locate(path)
-            filesystem.pipe_file(place, bytes(data))
-            return
-        partial = f"{PARTIAL}/{uuid.uuid4().hex}"
-        try:
-            with self._in_its_folder(partial, lambda place: open(place, "wb")) as file:
-                file.write(data)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            self.move(partial, path)
-        except OSError:
-            self.remove([partial])
-            raise
+        storage.write(self.url_of(path), data, self.url_of(PARTIAL), durable)
 
     def write_json(self, path: str, value: Any) -> None:
         self.write(path, json.dumps(value, default=vars).encode())
 
     def move(self, path: str, to: str) -> None:
-        if self.local:
-            self._in_its_folder(to, lambda place: os.replace(self.url_of(path), place))
-            return
-        filesystem, place = self._locate(path)
-        filesystem.cp_file(place, self._locate(to)[1])
-        filesystem.rm_file(place)
-
-    def _in_its_folder(self, path: str, make: Callable[[str], R]) -> R:
-        try:
-            return make(self.url_of(path))
-        except FileNotFoundError:
-            os.makedirs(os.path.dirname(self.url_of(path)), exist_ok=True)
-            return make(self.url_of(path))
+        storage.move(self.url_of(path), self.url_of(to))
 
     def remove(self, paths: Iterable[str]) -> None:
-        def remove_one(path: str) -> None:
-            with contextlib.suppress(FileNotFoundError):
-                if self.local:
-                    os.unlink(self.url_of(path))
-                else:
-                    filesystem, place = self._locate(path)
-                    filesystem.rm_file(place)
-
-        self.each(remove_one, paths)
+        self.each(storage.remove, map(self.url_of, paths))
 
     def exists(self, path: str) -> bool:
         return storage.stat(self.url_of(path)) is not None
 
     def entries(self, folder: str = "") -> dict[str, Entry]:
         """The files and folders directly in a folder, by path; nothing where it does not exist."""
-        prefix = f"{folder}/" if folder else ""
-        found = {}
+        prefix, found = f"{folder}/" if folder else "", {}
         with contextlib.suppress(FileNotFoundError):
-            if self.local:
-                for entry in list(os.scandir(self.url_of(folder))):
-                    with contextlib.suppress(FileNotFoundError):
-                        status = entry.stat()
-                        # Unlike the time of modification, this one cannot be set back.
-                        found[prefix + entry.name] = Entry(status.st_size, str(status.st_ctime_ns))
-            else:
-                filesystem, place = self._locate(folder)
-                filesystem.info(place)  # Where there is nothing, `ls` would go on to list the whole parent.
-                for info in filesystem.ls(place, detail=True):
-                    if name := info["name"].removeprefix(place.rstrip("/")).strip("/"):
-                        found[prefix + name] = Entry(info["size"], storage.stamp(info))
+            for name, size, stamp in (_on_disk if self.local else _in_store)(self.url_of(folder)):
+                found[prefix + name] = Entry(size, stamp)
         return found
+
+    def paths(self, folder: str) -> set[str]:
+        """Those of `entries`, which on a disk come several times as fast without their sizes."""
+        if not self.local:
+            return set(self.entries(folder))
+        try:
+            return {f"{folder}/{name}" for name in os.listdir(self.url_of(folder))}
+        except FileNotFoundError:
+            return set()
 
     def each(self, action: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return storage.each(action, items, self.local)
+
+
+def _on_disk(folder: str) -> Iterator[tuple[str, int, str]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            try:
+                status = entry.stat()
+            except FileNotFoundError:
+                continue
+            yield entry.name, status.st_size, str(status.st_ctime_ns)  # Unlike st_mtime, it cannot be set back.
+
+
+def _in_store(url: str) -> Iterator[tuple[str, int, str]]:
+    filesystem, folder = storage.locate(url)
+    filesystem.info(folder)  # Where there is nothing, `ls` would go on to list the whole parent.
+    for info in filesystem.ls(folder, detail=True):
+        if name := info["name"].removeprefix(folder.rstrip("/")).strip("/"):
+            yield name, info["size"], storage.stamp(info)

@@ -54,7 +54,7 @@ def _file_lock(folder: Folder) -> Iterator[None]:
     try:
         yield
     finally:
-        if made and list(folder.entries(WORK)) == [LOCK] and not folder.exists(MANIFEST):
+        if made and folder.paths(WORK) == {LOCK} and not folder.exists(MANIFEST):
             folder.remove([LOCK])
             with contextlib.suppress(OSError):
                 for place in made:
@@ -66,7 +66,7 @@ def _file_lock(folder: Folder) -> Iterator[None]:
 def _lease(folder: Folder) -> Iterator[None]:
     """Leases are numbered, and a store lets only one run create the next. No clocks of two machines are compared."""
     number = 0
-    if earlier := sorted(folder.entries(LEASES)):
+    if earlier := sorted(folder.paths(LEASES)):
         _outwait(folder, earlier[-1])
         number = int(earlier[-1].rpartition("/")[2]) + 1
     path = f"{LEASES}/{number:010}"
@@ -89,7 +89,7 @@ def _lease(folder: Folder) -> Iterator[None]:
     renewer.start()
     try:
         folder.remove(earlier)
-        if list(folder.entries(LEASES)) != [path]:
+        if folder.paths(LEASES) != {path}:
             raise _busy(folder)
         yield
     finally:

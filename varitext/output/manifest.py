@@ -13,11 +13,7 @@ import pyarrow as pa
 from varitext.errors import UserError
 from varitext.output.folder import MANIFEST, Folder
 
-FORMAT_VERSION = 1
-
-
-def _with(values: dict[str, Any], **parsed: Any) -> dict[str, Any]:
-    return values | parsed
+FORMAT_VERSION = 2  # It lets slices share a receipt. A manifest in which none do is written as version 1.
 
 
 class DamagedManifest(UserError):
@@ -39,7 +35,7 @@ class Shard:
 
 @dataclasses.dataclass
 class Receipt:
-    """Proof that a slice is done. `recipe` digests all that shaped its rows, and `schema` their columns."""
+    """Proof that a slice, or a pack of them, is done. `recipe` digests all that shaped the rows."""
 
     key: str
     recipe: str
@@ -50,7 +46,7 @@ class Receipt:
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
-        return cls(**_with(values, shards=[Shard(**shard) for shard in values["shards"]]))
+        return cls(**{**values, "shards": [Shard(**shard) for shard in values["shards"]]})
 
 
 @dataclasses.dataclass
@@ -69,7 +65,7 @@ class Slice:
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
-        return cls(**_with(values, receipt=values["receipt"] and Receipt.parse(values["receipt"])))
+        return cls(**{**values, "receipt": values["receipt"] and Receipt.parse(values["receipt"])})
 
 
 @dataclasses.dataclass
@@ -91,12 +87,12 @@ class Source:
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
         slices = [Slice.parse(part) for part in values["slices"]]
-        return cls(**_with(values, slices=slices, bad_rows=[Shard(**file) for file in values["bad_rows"]]))
+        return cls(**{**values, "slices": slices, "bad_rows": [Shard(**file) for file in values["bad_rows"]]})
 
 
 @dataclasses.dataclass(kw_only=True)
 class Manifest:
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     run: str
     committed: str = ""
     settings: dict[str, Any]
@@ -114,10 +110,33 @@ class Manifest:
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
-        return cls(**_with(values, inputs=[Source.parse(source) for source in values["inputs"]]))
+        manifest = cls(**{**values, "inputs": [Source.parse(source) for source in values["inputs"]]})
+        first: dict[str, Receipt] = {}
+        for part in manifest.slices():
+            part.receipt = part.receipt and first.setdefault(part.receipt.key, part.receipt)
+        return manifest
+
+    def encode(self) -> bytes:
+        """A pack's shards and counts stand only with its first slice, so that a plain sum over slices is right."""
+        written: set[str] = set()
+
+        def fields(item: Any) -> dict[str, Any]:
+            if isinstance(item, Receipt):
+                if item.key in written:
+                    return vars(item) | {"shards": [], "counts": {}, "seconds": 0}
+                written.add(item.key)
+            return vars(item)
+
+        # Indenting is much slower, and nobody reads a long one by eye.
+        indent = 2 if sum(len(source.slices) for source in self.inputs) <= 200 else None
+        return json.dumps(self, default=fields, indent=indent, check_circular=False).encode()
 
     def slices(self) -> Iterator[Slice]:
         return (part for source in self.inputs for part in source.slices)
+
+    def receipts(self) -> list[Receipt]:
+        """Each once, in the order of the input."""
+        return list({part.receipt.key: part.receipt for part in self.slices() if part.receipt}.values())
 
     def files(self) -> dict[str, Shard]:
         """The shards and the files of bad rows, by path."""
@@ -126,7 +145,7 @@ class Manifest:
 
 def read_manifest(folder: Folder, path: str = MANIFEST) -> Manifest | None:
     try:
-        data = folder.read(path).to_pybytes()
+        data = folder.read(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:
@@ -145,10 +164,12 @@ def read_manifest(folder: Folder, path: str = MANIFEST) -> Manifest | None:
     )
 
 
-def write_manifest(folder: Folder, manifest: Manifest, path: str = MANIFEST) -> None:
-    # Indenting is much slower, and nobody reads a long one by eye.
-    indent = 2 if sum(len(source.slices) for source in manifest.inputs) <= 200 else None
-    folder.write(path, json.dumps(manifest, default=vars, indent=indent).encode(), durable=True)
+def sound_manifest(folder: Folder) -> Manifest | None:
+    """For a run under way, which has passed over a damaged one by --overwrite."""
+    try:
+        return read_manifest(folder)
+    except DamagedManifest:
+        return None
 
 
 def digest(*values: Any) -> str:

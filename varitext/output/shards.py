@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,7 +28,7 @@ def retired_path(path: str) -> str:
     return f"{RETIRED}/{path.replace('/', '-')}.retired"
 
 
-def stage_table(folder: Folder, kind: str, source: str, first_row: int, table: pa.Table, text: list[str]) -> Shard:
+def stage_table(folder: Folder, kind: str, source: str, first_row: int, table: pa.Table, text: Sequence[str]) -> Shard:
     """Write a shard where no reader looks. Dictionaries and statistics cost time and gain nothing on texts and ids."""
     short = [name for name in table.column_names if name not in text and not name.startswith("aug_")]
     sink = pa.BufferOutputStream()
@@ -51,13 +52,13 @@ def stage_file(folder: Folder, kind: str, source: str, first_row: int, rows: int
     return shard
 
 
-def read_shard(folder: Folder, shard: Shard, columns: list[str] | None = None) -> pa.Table:
+def read_shard(folder: Folder, shard: Shard) -> pa.Table:
     """The rows of a shard that is staged or committed."""
     try:
         data = folder.read(staged_path(shard.path))
     except FileNotFoundError:
         data = folder.read(shard.path)
-    return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
+    return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
 
 
 def file_digest(folder: Folder, path: str) -> str:

@@ -1,5 +1,6 @@
 """One committed version of an output, which stays readable while later commits replace it."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import TypeVar
@@ -31,17 +32,17 @@ class Snapshot:
             raise UserError(f"{self.folder.url} has no {MANIFEST}. Give the --output folder of a `varitext run`.")
         self.manifest = manifest
 
-    @property
+    @functools.cached_property
     def schema(self) -> pa.Schema:
         return decode_schema(self.manifest.schema)
 
     def shards(self, kind: str | None = None) -> list[Shard]:
         """All shards, or those of one kind, "original" or "augmented", in the order of the input."""
-        return [shard for part in self.manifest.slices() for shard in part.shards if kind in (None, shard.kind)]
+        return [shard for done in self.manifest.receipts() for shard in done.shards if kind in (None, shard.kind)]
 
     def slices(self) -> list[tuple[Shard, Shard | None]]:
         """Each shard of originals, with the shard that holds all of their copies."""
-        return [(part.shards[0], part.shards[1] if part.shards[1:] else None) for part in self.manifest.slices()]
+        return [(done.shards[0], done.shards[1] if done.shards[1:] else None) for done in self.manifest.receipts()]
 
     def open(self, shard: Shard) -> pq.ParquetFile:
         """A name stands for one content, so the shard is the same wherever it is found."""
@@ -61,7 +62,8 @@ class Snapshot:
     def read(self, shard: Shard, columns: list[str] | None = None) -> pa.Table:
         """The rows, in the types of `schema`, some of which Parquet would give back in another form."""
         table = self.open(shard).read(columns)
-        return table.cast(pa.schema(map(self.schema.field, table.column_names), self.schema.metadata))
+        schema = pa.schema(map(self.schema.field, table.column_names), self.schema.metadata)
+        return table if table.schema.equals(schema, check_metadata=True) else table.cast(schema)
 
     def is_replaced(self) -> bool:
         latest = read_manifest(self.folder)

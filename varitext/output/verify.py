@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from varitext.output.condition import inspect, looks_like_a_shard
 from varitext.output.folder import COMMIT, DAMAGE, Folder
-from varitext.output.manifest import Manifest, Slice, read_manifest
+from varitext.output.manifest import Manifest, Receipt, read_manifest
 from varitext.output.repeats import first_repeat
 from varitext.output.snapshot import Snapshot, VersionGone, read_latest
 
@@ -46,13 +47,16 @@ def _verify(snapshot: Snapshot) -> Verdict:
         for path in condition.strays
     ]
     broken = {*condition.missing, *condition.damaged}
-    sound = [part for part in manifest.slices() if not any(shard.path in broken for shard in part.shards)]
-    for part in sound:
-        where = " and ".join(shard.path for shard in part.shards)
-        problems += [f"{where}: {fault}." for fault in _faults(snapshot, part)]
+    sound = [done for done in manifest.receipts() if not any(shard.path in broken for shard in done.shards)]
+    rows_read: Counter[str] = Counter()
+    for part in manifest.slices():
+        rows_read[part.receipt.key if part.receipt else part.key] += part.rows
+    for done in sound:
+        where = " and ".join(shard.path for shard in done.shards)
+        problems += [f"{where}: {fault}." for fault in _faults(snapshot, done, rows_read[done.key])]
     problems += _count_problems(manifest)
 
-    shards = [shard for part in sound for shard in part.shards]
+    shards = [shard for done in sound for shard in done.shards]
 
     def ids() -> Iterator[tuple[str, pa.Array]]:
         return ((shard.path, snapshot.read(shard, ["aug_id"])[0].combine_chunks()) for shard in shards)
@@ -70,18 +74,17 @@ def _verify(snapshot: Snapshot) -> Verdict:
     return Verdict(folder.url, len(shards), sum(shard.rows for shard in shards), problems)
 
 
-def _faults(snapshot: Snapshot, part: Slice) -> Iterator[str]:
+def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
     settings = snapshot.manifest.settings
-    files = [snapshot.open(shard) for shard in part.shards]
+    files = [snapshot.open(shard) for shard in done.shards]
     if any(file.schema_arrow.names != snapshot.schema.names for file in files):
         yield "the columns are not the manifest's"
         return
     tables = [file.read(_CHECKED) for file in files]
     originals, copies = tables[0], tables[1] if tables[1:] else tables[0][:0]
-    counts = part.receipt.counts if part.receipt else {}
-    if [len(table) for table in tables] != [shard.rows for shard in part.shards] or len(originals) != part.rows:
+    if [len(table) for table in tables] != [shard.rows for shard in done.shards] or len(originals) != rows_read:
         yield "the number of rows is not the manifest's"
-    if (len(originals), len(copies)) != (counts.get("rows", 0), _kept(counts)):
+    if (len(originals), len(copies)) != (done.counts.get("rows", 0), _kept(done.counts)):
         yield "the rows are not those that were counted as read and kept"
     if any(table[name].null_count for table in tables for name in _CHECKED[:4]):
         yield "an id, parent, kind or weight is null"
@@ -115,9 +118,12 @@ def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, se
 
 
 def _count_problems(manifest: Manifest) -> list[str]:
-    shards = [shard for part in manifest.slices() for shard in part.shards]
+    shards = [shard for done in manifest.receipts() for shard in done.shards]
     listed = tuple(sum(shard.rows for shard in shards if shard.kind == kind) for kind in ("original", "augmented"))
-    if listed == (manifest.counts.get("rows", 0), _kept(manifest.counts)):
+    if listed == (
+        manifest.counts.get("rows", 0),
+        _kept(manifest.counts),
+    ):
         return []
     return ["The manifest's counts are not the sums of its shards' rows."]
 
