@@ -7,7 +7,7 @@ import pytest
 from varitext import Augmenter
 from varitext.errors import UserError
 from varitext.languages import get_language
-from varitext.lexicon import is_offensive
+from varitext.lexicon.wordlists import is_offensive
 
 TEXTS = ["The parcel arrived late.", "Why was the film so boring?", "My card does not work in the shop, sadly."]
 

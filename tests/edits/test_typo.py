@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from varitext import Augmenter
 from varitext.errors import UserError
 from varitext.languages import get_language
-from varitext.lexicon import is_offensive
+from varitext.lexicon.wordlists import is_offensive
 
 
 def typos(text, copies=300, **keywords):

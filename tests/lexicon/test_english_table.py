@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from varitext.languages import get_language
-from varitext.lexicon import DATA, antonyms, is_offensive, load_lexicon, offensive_senses
+from varitext.lexicon import DATA, load_lexicon
+from varitext.lexicon.wordlists import antonyms, is_offensive, offensive_senses
 
 
 def synonyms(word, context="any", kind="natural"):

@@ -3,7 +3,8 @@
 import functools
 import itertools
 
-from varitext.lexicon import antonyms, load_lexicon
+from varitext.lexicon import load_lexicon
+from varitext.lexicon.wordlists import antonyms
 
 
 def akin(old: str, new: str) -> bool:

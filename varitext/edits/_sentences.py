@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varitext.editor import Editor
-from varitext.lexicon import is_offensive
+from varitext.lexicon.wordlists import is_offensive
 from varitext.text import words as w
 from varitext.text.marks import Marker
 from varitext.text.texts import Texts

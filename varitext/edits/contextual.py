@@ -12,7 +12,7 @@ from varitext.edits import Draws, Edit
 from varitext.edits._rivals import akin, english_words, opposed
 from varitext.errors import UserError
 from varitext.languages import get_language
-from varitext.lexicon import is_offensive
+from varitext.lexicon.wordlists import is_offensive
 from varitext.models.files import ModelFiles, resolve_model
 from varitext.options import Options, option
 from varitext.settings import Settings

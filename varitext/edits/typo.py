@@ -14,7 +14,7 @@ from varitext.edits._room import room_for_changes, scratch
 from varitext.errors import UserError
 from varitext.jit import PADDING, append, compiled, inner
 from varitext.languages import get_language
-from varitext.lexicon import offensive_words
+from varitext.lexicon.wordlists import offensive_words
 from varitext.options import Options, option
 from varitext.settings import Settings
 from varitext.text import words as w

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,35 +26,6 @@ def load_lexicon(path: str | None = None, synonyms: str = "natural") -> "Lexicon
 def lexicon_digest(path: str | None = None) -> str:
     """The SHA-256 of a lexicon file, for the fingerprint of a run."""
     return hashlib.sha256(_read(*_version(path))).hexdigest()
-
-
-@functools.cache
-def antonyms() -> Mapping[str, frozenset[str]]:
-    """The opposites of English words, by lower-case surface form."""
-    lines = (line.split() for line in _lines("antonyms.txt.zst"))
-    return {word: frozenset(opposites) for word, *opposites in lines}
-
-
-def is_offensive(word: str) -> bool:
-    """Whether an English word, in any case or inflection, can be a slur or an obscenity."""
-    return word.lower() in offensive_words()
-
-
-def offensive_senses() -> frozenset[str]:
-    """The WordNet 3.0 senses that are slurs or obscenities, as offset and part of speech: `06611376-n`."""
-    return frozenset(_lines("offensive_senses.txt.zst"))
-
-
-@functools.cache
-def offensive_words() -> frozenset[str]:
-    return frozenset(_lines("offensive.txt.zst"))
-
-
-def _lines(name: str) -> list[str]:
-    import pyarrow as pa
-
-    with pa.input_stream(DATA / name) as stream:
-        return stream.read().decode().splitlines()
 
 
 def _version(path: str | None) -> tuple[str, tuple[int, str] | None]:
@@ -83,10 +54,10 @@ def _reading(url: str) -> Iterator[None]:
 
 @functools.lru_cache(maxsize=2)
 def _read(url: str, status: tuple[int, str] | None) -> bytes:
-    from varitext.storage import open_input
+    from varitext import storage
 
-    with _reading(url), open_input(url) as file:
-        return file.read()
+    with _reading(url):
+        return storage.read(url)
 
 
 @functools.lru_cache(maxsize=8)

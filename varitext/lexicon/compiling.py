@@ -1,6 +1,5 @@
 """Builds a lexicon file from the user's synonyms, a wordnet, the English table, or the first on top of another."""
 
-import os
 from dataclasses import dataclass
 
 from varitext import storage
@@ -61,17 +60,8 @@ def check_output(output: str) -> None:
 
 
 def save(compiled: Compiled, output: str) -> None:
-    url = storage.full_url(output)
-    filesystem, path = storage.locate(url)
-    data = files.encode(compiled.tables, compiled.notice)
     try:
-        if storage.is_local(url):
-            # A job may be reading the earlier file.
-            filesystem.makedirs(os.path.dirname(path), exist_ok=True)
-            filesystem.pipe_file(draft := f"{path}.{os.getpid()}.tmp", data)
-            os.replace(draft, path)
-        else:
-            filesystem.pipe_file(path, data)
+        storage.write(storage.full_url(output), files.encode(compiled.tables, compiled.notice))
     except OSError as error:
         raise UserError(f"{output} cannot be written: {error}. Check --output.") from None
 

@@ -9,9 +9,9 @@ from typing import Any
 from varitext import storage
 from varitext.errors import UserError
 from varitext.languages import Language, get_language
-from varitext.lexicon import offensive_senses
 from varitext.lexicon.headwords import Headwords
 from varitext.lexicon.table import Choices
+from varitext.lexicon.wordlists import offensive_senses
 
 CONTEXT_ODDS = {"n": (1, 1, 0.1), "v": (1, 0.05, 1), "a": (1, 1, 0.05), "r": (1, 0.2, 1)}
 MAX_SYNONYMS = 8
@@ -33,8 +33,7 @@ class Wordnet:
 
 def from_file(url: str) -> Wordnet:
     try:
-        with storage.open_input(url) as file:
-            text = file.read().decode("utf-8-sig")
+        text = storage.read(url).decode("utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"{url} cannot be read as a wordnet in UTF-8: {error}. Check --wordnet.") from None
     if not re.match(r"#[^\t\n]*\t\w+", text) or not LEMMA.search(text):

@@ -1,11 +1,11 @@
 """Finds the files of an edit's model, and checks what can be told without loading it."""
 
 import importlib.util
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from varitext import storage
 from varitext.encoder.description import read_json
 from varitext.encoder.files import PickledWeights, Role, resolve_encoder
 from varitext.errors import UserError
@@ -82,7 +82,5 @@ def _conversion(name: str) -> str | None:
             return None
         if not numbers:
             return None
-        draft = noted.with_name(uuid.uuid4().hex)
-        draft.write_text(f"refs/pr/{max(numbers)}")
-        draft.replace(noted)
+        storage.write(str(noted), f"refs/pr/{max(numbers)}".encode())
     return noted.read_text()

@@ -128,14 +128,11 @@ def fit_to_policy(settings: Settings) -> Settings:
 
 def check_output(url: str, overwrite: bool) -> None:
     """Refuses, before the training, a place where its result could not be kept."""
-    filesystem, path = storage.locate(url)
     with _writing(url):
-        if filesystem.exists(f"{path}/{DESCRIPTION}") and not overwrite:
+        if storage.stat(f"{url}/{DESCRIPTION}") and not overwrite:
             raise UserError(f"{url} holds a policy already. Give another --output, or pass --overwrite.")
-        if storage.is_local(url):
-            filesystem.makedirs(path, exist_ok=True)
-        filesystem.pipe_file(f"{path}/.{DESCRIPTION}", b"")
-        filesystem.rm_file(f"{path}/.{DESCRIPTION}")
+        storage.write(f"{url}/.{DESCRIPTION}", b"")
+        storage.remove(f"{url}/.{DESCRIPTION}")
 
 
 def write_policy(
@@ -146,12 +143,11 @@ def write_policy(
     described = dataclasses.replace(described, weights_sha256=hashlib.sha256(data).hexdigest())
     text = json.dumps({"format_version": FORMAT_VERSION, **dataclasses.asdict(described), **record}, indent=1)
     files = {WEIGHTS: data, CURVE: curve.encode(), DESCRIPTION: text.encode() + b"\n"}
-    filesystem, path = storage.locate(url)
     with _writing(url):
         for name, content in files.items():  # All are whole before any replaces an earlier policy's.
-            filesystem.pipe_file(f"{path}/.{name}", content)
+            storage.write(f"{url}/.{name}", content)
         for name in files:
-            filesystem.mv(f"{path}/.{name}", f"{path}/{name}")
+            storage.move(f"{url}/.{name}", f"{url}/{name}")
     return json.loads(text)
 
 
@@ -165,8 +161,7 @@ def _writing(url: str) -> Iterator[None]:
 
 def _read(url: str, name: str) -> bytes:
     try:
-        with storage.open_input(f"{storage.full_url(url)}/{name}") as file:
-            return file.read()
+        return storage.read(f"{storage.full_url(url)}/{name}")
     except (FileNotFoundError, NotADirectoryError):
         raise UserError(f"{url} has no {name}. Give --policy a folder that `varitext train-policy` wrote.") from None
     except OSError as error:

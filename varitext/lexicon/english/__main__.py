@@ -1,6 +1,7 @@
 """Rewrites the files in `varitext/lexicon/data`. Needs the `lexicon` extra and NLTK's WordNet."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -8,19 +9,20 @@ from varitext.encoder import load_encoder
 from varitext.lexicon import DATA, ENGLISH
 from varitext.lexicon.english.tables import English, compile_english
 from varitext.lexicon.files import encode
+from varitext.lexicon.wordlists import ANTONYMS, OFFENSIVE_SENSES, OFFENSIVE_WORDS
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def save(english: English) -> None:
     ENGLISH.write_bytes(encode(english.tables, notice=(DATA / "NOTICE").read_text(encoding="utf-8")))
-    _save_lines("antonyms.txt.zst", (" ".join([word, *sorted(others)]) for word, others in english.antonyms.items()))
-    _save_lines("offensive.txt.zst", english.offensive)
-    _save_lines("offensive_senses.txt.zst", english.offensive_senses)
+    _save_lines(ANTONYMS, (" ".join([word, *sorted(others)]) for word, others in english.antonyms.items()))
+    _save_lines(OFFENSIVE_WORDS, english.offensive)
+    _save_lines(OFFENSIVE_SENSES, english.offensive_senses)
 
 
-def _save_lines(name: str, lines: Iterable[str]) -> None:
-    with pa.output_stream(DATA / name) as stream:
+def _save_lines(path: Path, lines: Iterable[str]) -> None:
+    with pa.output_stream(path) as stream:
         stream.write("\n".join(sorted(lines)).encode())
 
 
