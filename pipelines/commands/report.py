@@ -14,7 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from varitext import storage
-    from varitext.dataset.splitting import named_split
     from varitext.dataset.view import Dataset
     from varitext.output.snapshot import read_latest
     from varitext.report.sections import render
@@ -25,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
         raise UserError(f"{url} is a folder. Give --output the name of a page, such as report.html.")
     if not path.lower().endswith((".html", ".htm")) and filesystem.isfile(path) and filesystem.size(path):
         raise UserError(f"{url} exists and is not named like a page. Give --output a name that ends in .html.")
-    page = read_latest(folder, lambda snapshot: render(Dataset(snapshot, named_split(snapshot, None))))
+    page = read_latest(folder, lambda snapshot: render(Dataset.of(snapshot)))
     try:
         if storage.is_local(url):
             filesystem.makedirs(posixpath.dirname(path), exist_ok=True)
