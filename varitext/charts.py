@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from varitext import svg
-from varitext.report.page import Markup, element
+from varitext.markup import Markup, element
 from varitext.svg import COLOURS, FAINT, GRID, INK
 
 _LEFT, _RIGHT, _BELOW = 62, 18, 44

@@ -5,7 +5,7 @@ import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from varitext.report.page import Markup, element
+from varitext.markup import Markup, element
 
 COLOURS = ("#2f6fb7", "#e08a1e", "#2f9a74", "#c6485b", "#8563b8", "#58b4d8", "#8a6a4f", "#8993a1")
 INK, FAINT, GRID = "#1c2430", "#5a6675", "#e9ecf0"

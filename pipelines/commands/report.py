@@ -16,7 +16,7 @@ def main(args: argparse.Namespace) -> int:
     from varitext import storage
     from varitext.dataset.view import Dataset
     from varitext.output.snapshot import read_latest
-    from varitext.report.sections import render
+    from varitext.report.page import render
 
     url, folder = storage.full_url(args.output), storage.full_url(args.folder)
     filesystem, path = storage.locate(url)

@@ -8,7 +8,7 @@ from varitext.charts import Series, heat_map, line_chart
 from varitext.evaluation import wording
 from varitext.evaluation.arms import KINDS
 from varitext.evaluation.wording import Figures
-from varitext.report.page import Markup, element, note, page, section, side_by_side, table
+from varitext.markup import Markup, element, note, page, section, side_by_side, table
 
 _GAIN = "gain on validation, points"
 

@@ -1,1 +1,1 @@
-"""HTML pages, and the one about a finished run."""
+"""The page about a finished run."""

@@ -1,76 +1,176 @@
-"""Self-contained HTML pages. Every string is escaped, unless `element` made it."""
+"""Lays out the report: its figures, charts and tables."""
 
-import html
-import re
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
 
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+import numpy as np
+
+from varitext import charts
+from varitext.dataset.view import Dataset
+from varitext.markup import Markup, element, note, page, section, side_by_side, table
+from varitext.output.manifest import Manifest
+from varitext.report import samples
+from varitext.report.tally import EDGES, OTHER_LABELS, Tally
+
 _STYLE = """
-body { margin: 0; background: #f6f7f9; color: #1c2430; font: 15px/1.5 system-ui, sans-serif; }
-main { max-width: 1080px; margin: auto; padding: 16px 20px 48px; overflow-wrap: anywhere; }
-h1 { font-size: 26px; margin: 16px 0 4px; } h2 { font-size: 19px; margin: 0 0 4px; } h3 { font-size: 15px; }
-section { background: #fff; border: 1px solid #e1e5ea; border-radius: 8px; padding: 20px; margin-top: 16px; }
-p { margin: 4px 0 12px; } .note { color: #5a6675; }
-svg { display: block; max-width: 100%; height: auto; }
-.row { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 16px 24px; }
-.table { overflow-x: auto; margin: 8px 0; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { text-align: start; vertical-align: top; padding: 6px 10px; border-bottom: 1px solid #e9ecf0; }
-th { color: #5a6675; font-size: 13px; font-weight: 600; overflow-wrap: normal; }
-td { min-width: 6.5em; } .number { text-align: end; } td.number { white-space: nowrap; min-width: 0; }
-pre, code { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; }
-pre { background: #f6f7f9; padding: 12px; border-radius: 6px; }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 16px; margin-top: 16px; }
+.tiles div { background: #fff; border: 1px solid #e1e5ea; border-radius: 8px; padding: 12px 20px; color: #5a6675; }
+.tiles b { display: block; color: #1c2430; font-size: 24px; font-weight: 600; }
+.wide { overflow-x: auto; } .wide svg { min-width: 640px; }
+summary { cursor: pointer; color: #2f6fb7; }
 """
+_CLASSES_DRAWN, _CLASSES_LISTED, _MOST_BINS = 12, 200, 50
 
 
-class Markup(str):
-    """HTML or SVG that is safe to put into a page as it is."""
-
-
-def escape(value: object) -> Markup:
-    return value if isinstance(value, Markup) else Markup(html.escape(_CONTROL.sub("\ufffd", str(value))))
-
-
-def element(tag: str, /, *children: object, **attributes: object) -> Markup:
-    """`element("p", text, class_="note")`. An underscore in an attribute's name is a hyphen; None is left out."""
-    given = "".join(
-        f' {name.strip("_").replace("_", "-")}="{escape(round(value, 2) if isinstance(value, float) else str(value))}"'
-        for name, value in attributes.items()
-        if value is not None
+def render(dataset: Dataset) -> str:
+    manifest, tally = dataset.snapshot.manifest, Tally(dataset)
+    verdicts = _verdicts(manifest)
+    return page(
+        "Augmentation report",
+        note(
+            element("code", dataset.snapshot.folder.url), f", committed {manifest.committed[:16].replace('T', ' ')} UTC"
+        ),
+        _tiles(tally, verdicts),
+        _similarity(tally, manifest.settings["min_similarity"]),
+        _edits(tally, verdicts),
+        _classes(tally, manifest.settings["balance"]),
+        *samples.sample_sections(tally),
+        _run(manifest),
+        style=_STYLE + samples.STYLE,
     )
-    return Markup(f"<{tag}{given}>{''.join(escape(child) for child in children if child is not None)}</{tag}>")
 
 
-def section(heading: str, *children: object) -> Markup:
-    return element("section", element("h2", heading), *children)
+def _verdicts(manifest: Manifest) -> dict[str, Counter[str]]:
+    """For each edit, the candidates that were kept, and those dropped for each reason."""
+    verdicts: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, count in manifest.counts.items():
+        if key.startswith(("kept/", "dropped/")):
+            verdict, edit = key.removeprefix("dropped/").split("/", 1)
+            verdicts[edit][verdict.replace("_", " ")] += count
+    return dict(sorted(verdicts.items()))
 
 
-def note(*children: object) -> Markup:
-    return element("p", *children, class_="note")
+def _tiles(tally: Tally, verdicts: dict[str, Counter[str]]) -> Markup:
+    originals, total = tally.family_sizes.total(), sum(verdicts.values(), Counter())
+    tiles = {
+        "originals": f"{originals:,}",
+        "copies": f"{total['kept']:,}",
+        "copies an original": f"{total['kept'] / (originals or 1):.2f}",
+        "of candidates kept": _percent(total["kept"], total.total()),
+        "rows without a copy": f"{tally.family_sizes[0]:,}",
+    }
+    return element("div", *(element("div", element("b", value), name) for name, value in tiles.items()), class_="tiles")
 
 
-def side_by_side(*children: object) -> Markup:
-    return element("div", *children, class_="row")
-
-
-def table(header: Sequence[object], rows: Iterable[Sequence[object]], text_columns: int = 1) -> Markup:
-    """The columns after the first `text_columns` are aligned as numbers."""
-
-    def line(tag: str, cells: Sequence[object]) -> Markup:
-        kinds = [None if column < text_columns else "number" for column in range(len(cells))]
-        return element("tr", *(element(tag, cell, class_=kind) for cell, kind in zip(cells, kinds, strict=True)))
-
-    body = element("tbody", *(line("td", row) for row in rows))
-    return element("div", element("table", element("thead", line("th", header)), body), class_="table")
-
-
-def page(title: str, *children: object, style: str = "") -> str:
-    """A whole document, to be saved as UTF-8. It may run no script and fetch nothing. `style` is more CSS."""
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"{element('title', title)}<style>{_STYLE}{style}</style></head>\n"
-        f"<body>{element('main', element('h1', title), *children)}</body></html>\n"
+def _similarity(tally: Tally, threshold: float | None) -> Markup:
+    if threshold is None or not tally.similarity:
+        why = "The filter was off, so no copy has a score." if threshold is None else "No copy passed the filter."
+        return section("Similarity", note(why))
+    lowest = min(np.flatnonzero(counts)[0] for counts in tally.similarity.values())
+    span = len(EDGES) - 1 - min(lowest, int(EDGES.searchsorted(threshold)))
+    merged = next(width for width in (1, 2, 4, 8, 20) if span <= _MOST_BINS * width)
+    first = max(len(EDGES) - 1 - merged * (math.ceil(span / merged) + 1), 0)
+    layers = {
+        name: own[first:].reshape(-1, merged).sum(axis=1).tolist() for name, own in sorted(tally.similarity.items())
+    }
+    chart = charts.histogram(
+        EDGES[first::merged].tolist(), layers, "", "cosine to the original", "copies", threshold, 1030, 280
     )
+    return section(
+        "Similarity",
+        note("The copies that were kept. Dropped candidates are counted below, not stored."),
+        element("div", chart, class_="wide"),
+    )
+
+
+def _edits(tally: Tally, verdicts: dict[str, Counter[str]]) -> Markup:
+    if not verdicts:
+        return section("Yield and drops", note("No candidate was drawn."))
+    reasons = [reason for reason, _ in sum(verdicts.values(), Counter()).most_common() if reason != "kept"]
+    layers = {verdict: [own[verdict] for own in verdicts.values()] for verdict in ["kept", *reasons]}
+    rows = []
+    for edit, own in verdicts.items():
+        mean = f"{tally.similarity_sum[edit] / own['kept']:.3f}" if edit in tally.similarity else "–"
+        dropped = (f"{own[reason]:,}" for reason in reasons)
+        rows.append([edit, f"{own.total():,}", f"{own['kept']:,}", _percent(own["kept"], own.total()), mean, *dropped])
+    drawn = [charts.bars(list(verdicts), layers, "Candidates of each edit", "candidates"), _family_sizes(tally)]
+    if tally.stacked and tally.steps:
+        names, counts = zip(*tally.steps.most_common(), strict=True)
+        drawn.append(charts.bars(names, counts, "The policy's edits in the kept copies", "times applied"))
+    header = ["Edit", "Drawn", "Kept", "Yield", "Mean similarity", *map(str.capitalize, reasons)]
+    explanation = note(
+        "A dropped candidate is drawn again, up to --attempts times for each copy.",
+        " “Unlikely to pass” was dropped on a cheap estimate of its score." if "unlikely to pass" in reasons else None,
+    )
+    return section("Yield and drops", explanation, side_by_side(*drawn), table(header, rows))
+
+
+def _family_sizes(tally: Tally) -> Markup:
+    most = max(tally.family_sizes)
+    width = math.ceil((most + 1) / 9)
+    ranges = [range(first, min(first + width, most + 1)) for first in range(0, most + 1, width)]
+    labels = [f"{own[0]} to {own[-1]}" if len(own) > 1 else str(own[0]) for own in ranges]
+    counts = [sum(tally.family_sizes[size] for size in own) for own in ranges]
+    return charts.bars(labels, counts, "Originals by their number of copies", "originals")
+
+
+def _classes(tally: Tally, balanced: bool) -> Markup:
+    if not tally.classes:
+        return section("Weight per class", note("There are no labels. Name their column with --label-column."))
+    ranked = sorted(tally.classes.items(), key=lambda item: (item[0] == OTHER_LABELS, -item[1][0], item[0]))
+    if rest := ranked[_CLASSES_LISTED:]:
+        ranked = [*ranked[:_CLASSES_LISTED], (OTHER_LABELS, np.sum([values for _, values in rest], axis=0))]
+    rows = [
+        [
+            element("bdi", name),
+            f"{originals:,.0f}",
+            f"{copies:,.0f}",
+            f"{copies / originals:.2f}",
+            f"{sum(weights):,.1f}",
+            _percent(originals, tally.family_sizes.total()),
+            _percent(sum(weights), tally.weight),
+        ]
+        for name, (originals, copies, *weights) in ranked
+    ]
+    header = ["Class", "Originals", "Copies", "Copies an original", "Weight", "Share of originals", "Share of weight"]
+    names, values = zip(*ranked[:_CLASSES_DRAWN], strict=True)
+    counts, weights = (
+        dict(zip(("originals", "copies"), pair.tolist(), strict=True)) for pair in np.split(np.array(values).T, 2)
+    )
+    drawn = side_by_side(
+        charts.bars(names, counts, "Rows", "rows"), charts.bars(names, weights, "Weight", "loss weight")
+    )
+    listed = table(header, rows)
+    explanation = (
+        "Under --balance, the families of a rarer class weigh more."
+        if balanced
+        else "An original and its copies weigh 1 together, so a class keeps its share however many copies it has."
+    )
+    if len(ranked) > _CLASSES_DRAWN:
+        explanation += f" The charts show the {_CLASSES_DRAWN} largest classes."
+        listed = element(
+            "details", element("summary", f"The table of {min(len(ranked), _CLASSES_LISTED)} classes"), listed
+        )
+    return section("Weight per class", note(explanation), drawn, listed)
+
+
+def _run(manifest: Manifest) -> Markup:
+    left_out = [
+        f"{count:,} rows got no copies because of --{key.removeprefix('left_out/')}."
+        + (" This page leaves them out." if key == "left_out/split" else "")
+        for key, count in manifest.counts.items()
+        if key.startswith("left_out/")
+    ]
+    files = [source.url for source in manifest.inputs[:5]]
+    more = [f"and {len(manifest.inputs) - 5:,} more"] if manifest.inputs[5:] else []
+    rows = [
+        [name, element("code", (", ".join(map(str, value)) if isinstance(value, list) else str(value))[:2000])]
+        for name, value in ({"inputs": files + more} | manifest.settings).items()
+        if value is not None and value is not False and value != []
+    ]
+    settings = element("details", element("summary", "Inputs and settings"), table(["Name", "Value"], rows, 2))
+    return section("The run", *map(note, left_out + manifest.notes[:20]), settings)
+
+
+def _percent(part: float, whole: float) -> str:
+    return f"{part / whole:.1%}" if whole else "–"

@@ -3,7 +3,7 @@
 import itertools
 
 from varitext.diffs import Piece, diff
-from varitext.report.page import Markup, element, note, section
+from varitext.markup import Markup, element, note, section
 from varitext.report.tally import Sample, Tally
 
 STYLE = """
