@@ -12,3 +12,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known word, or nothing."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's error, to stand within a sentence of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".")

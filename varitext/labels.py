@@ -1,6 +1,7 @@
 """A column's values as names: Hugging Face's label names where it has them, and otherwise as they are written."""
 
 import json
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -34,8 +35,8 @@ def class_names(schema: pa.Schema, column: str) -> list[str]:
 
 
 def read_labels(table: pa.Table, column: str, named: bool = True) -> Labels:
-    """With `named` off, the numbers of a ClassLabel stay numbers."""
-    known = class_names(table.schema, column) if named else []
+    """A NaN is no label, and nor is a ClassLabel's -1. With `named` off, those and all other numbers stay numbers."""
+    known = class_names(table.schema, column) if named else None
     values = table[column]
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
@@ -49,19 +50,29 @@ def read_labels(table: pa.Table, column: str, named: bool = True) -> Labels:
     )
 
 
+def labels_to_learn(table: pa.Table, column: str) -> Labels:
+    """As `read_labels`, but the text "nan" is none either, since pandas' `astype(str)` writes it for a missing one."""
+    labels = read_labels(table, column)
+    if class_names(table.schema, column):
+        return labels
+    return labels._replace(names=[() if names == ("nan",) else names for names in labels.names])
+
+
 def plain_name(text: str) -> str:
     """pandas writes 1.0 for 1 in any file in which a label is missing."""
     whole = _WHOLE.fullmatch(text := text.strip())
     return whole[1] if whole else text
 
 
-def _names(value: Any, known: list[str]) -> tuple[str, ...]:
+def _names(value: Any, known: list[str] | None) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(name for member in value for name in _names(member, known))
+    if isinstance(value, float) and math.isnan(value) and known is not None:
+        return ()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, int) and 0 <= value < len(known):
-        return (known[value],)
+    if known and isinstance(value, int) and -1 <= value < len(known):
+        return (known[value],) if value >= 0 else ()
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     name = "" if value is None else plain_name(str(value))

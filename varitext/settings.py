@@ -97,7 +97,7 @@ class Settings(Options):
         values = read_no_filter(values)
         settings = super().from_dict(values)
         if settings.policy and len(values) < len(dataclasses.fields(cls)):
-            from varitext.policy.folder import trained_with
+            from varitext.policy.fitting import trained_with
 
             return super().from_dict(trained_with(settings.policy) | values)
         return settings
@@ -126,7 +126,7 @@ class Settings(Options):
             )
         english = language.code == "en"
         if self.policy:
-            from varitext.policy.folder import fit_to_policy
+            from varitext.policy.fitting import fit_to_policy
 
             return self.replace(**fit_to_policy(self.replace(language=language.code)).to_dict())
         has_synonyms = english or self.lexicon is not None

@@ -239,7 +239,7 @@ def test_the_classifier_agrees_with_transformers_and_must_be_fine_tuned():
     judge = transformers.pipeline("text-classification", str(resolve_encoder(JUDGE).folder), device="cpu")
     ours = softmax(load_classifier(JUDGE, "cpu")([Texts.from_list(texts)])[:, :2]).max(axis=1)
     assert ours == pytest.approx([verdict["score"] for verdict in judge(texts, truncation=True)], abs=1e-4)
-    with pytest.raises(UserError, match="not fine-tuned"):
+    with pytest.raises(UserError, match=r"lack classifier.*fine-tuned"):
         load_classifier(ENGLISH_ENCODER, "cpu")
 
 

@@ -165,6 +165,19 @@ def test_several_labels_missing_labels_and_class_names(output_of, ticket_texts):
     assert dataset.encode_labels().schema.field("label").type == pa.list_(pa.float32())
 
 
+@pytest.mark.parametrize("missing", [float("nan"), -1])
+def test_a_missing_label_is_no_class(output_of, ticket_texts, missing):
+    import datasets
+
+    corpus = datasets.Dataset.from_dict({"text": ticket_texts[:7], "label": [0, 0, 0, 0, 1, 1, missing]})
+    corpus = corpus.cast_column("label", datasets.ClassLabel(names=["0", "1"])) if missing == -1 else corpus
+    dataset = varitext.load(output_of(corpus.data.table, "--balance", "--skip", f"label={missing}"))
+    assert dataset.classes == ["0", "1"]
+    assert dataset.originals().encode_labels()["label"] == [0, 0, 0, 0, 1, 1, -100]
+    assert dataset.originals()["aug_weight"] == pytest.approx([1, 1, 1, 1, 2, 2, 1])
+    assert dataset.snapshot.manifest.counts["left_out/skip"] == 1
+
+
 def test_a_loaded_version_outlives_the_next_commit(output_of, ticket_texts):
     folder = output_of({"text": ticket_texts[:5]})
     dataset, before = varitext.load(folder), varitext.load(folder).to_arrow()

@@ -1,16 +1,25 @@
-"""The arrays that a compiled edit fills."""
+"""The arrays in which an edit hands over its changes."""
 
 import numpy as np
 
 from varitext.edits import Draws
 from varitext.jit import compiled
-from varitext.text.render import CHANGE, Changes
+from varitext.text.render import CHANGE, REPLACE, Changes
+from varitext.text.texts import Texts
 from varitext.text.words import Words
 
 
 def room_for_changes(draws: Draws, pool: np.ndarray, per_perturbation: int = 1) -> Changes:
     most = per_perturbation * _total(draws.counts) + 1
     return Changes(np.zeros(len(draws.rows) + 1, np.int64), np.empty(most, CHANGE), pool)
+
+
+def replacements(first: list[int], words: list[int], spellings: list[str]) -> Changes:
+    """For an edit in plain Python. Copy i replaces the words from `first[i]` up to `first[i + 1]` of these."""
+    pool, changes = Texts.from_list(spellings), np.empty(len(words), CHANGE)
+    changes["word"], changes["kind"] = words, REPLACE
+    changes["start"], changes["end"] = pool.offsets[:-1], pool.offsets[1:]
+    return Changes(np.array(first, np.int64), changes, pool.data)
 
 
 def scratch(words: Words, lists: int) -> list[np.ndarray]:

@@ -5,8 +5,8 @@ import random
 import numpy as np
 
 from varitext.edits import Draws, Edit
-from varitext.text.render import CHANGE, REPLACE, Changes
-from varitext.text.texts import Texts
+from varitext.edits._room import replacements
+from varitext.text.render import Changes
 from varitext.text.words import GUARDED, NAME, Words
 
 
@@ -31,7 +31,4 @@ class WordEdit(Edit):
                     if len(places) - first[-1] == count:
                         break
             first.append(len(places))
-        pool, changes = Texts.from_list(new), np.empty(len(places), CHANGE)
-        changes["word"], changes["kind"] = places, REPLACE
-        changes["start"], changes["end"] = pool.offsets[:-1], pool.offsets[1:]
-        return Changes(np.array(first, np.int64), changes, pool.data)
+        return replacements(first, places, new)

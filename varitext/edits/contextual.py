@@ -10,6 +10,7 @@ from varitext.chance import derive_all, fractions
 from varitext.editor import Editor
 from varitext.edits import Draws, Edit
 from varitext.edits._rivals import akin, english_words, opposed
+from varitext.edits._room import replacements
 from varitext.errors import UserError
 from varitext.languages import get_language
 from varitext.lexicon.wordlists import is_offensive
@@ -17,7 +18,7 @@ from varitext.models.files import ModelFiles, resolve_model
 from varitext.options import Options, option
 from varitext.settings import Settings
 from varitext.text import words as w
-from varitext.text.render import CHANGE, REPLACE, Changes
+from varitext.text.render import Changes
 from varitext.text.texts import Texts
 
 if TYPE_CHECKING:
@@ -115,10 +116,7 @@ class Contextual(Edit, name="contextual"):
                         replaced.append(index)
                         new.append(word)
             first.append(len(new))
-        pool, changes = Texts.from_list(new), np.empty(len(new), CHANGE)
-        changes["word"], changes["kind"] = replaced, REPLACE
-        changes["start"], changes["end"] = pool.offsets[:-1], pool.offsets[1:]
-        return Changes(np.array(first, np.int64), changes, pool.data)
+        return replacements(first, replaced, new)
 
     def _free_words(self, words: w.Words, rows: np.ndarray) -> dict[int, _Free]:
         # Function words carry the grammar, and another in their place says something else: "before", "after".

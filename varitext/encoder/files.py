@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from varitext.errors import UserError
+from varitext.errors import UserError, first_line
 
 REMEDY = "Give --encoder a Hugging Face model name or a folder that holds a model, or use --no-filter."
 TOKENIZER_SETTINGS = ("tokenizer_config.json", "special_tokens_map.json")
@@ -143,7 +143,7 @@ def _from_hub(name: str, role: Role, revision: str | None) -> EncoderFiles:
     except (UserError, json.JSONDecodeError):
         raise
     except Exception as error:  # The client passes on its HTTP library's errors, which share no base with its own.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        cause = first_line(error.__cause__ or error)
         raise UserError(
             f"The {role.noun} {name} is not a folder, is not in the cache, and cannot be downloaded from the "
             f"Hugging Face hub ({cause}). {role.remedy}"

@@ -18,7 +18,7 @@ from varitext.encoder.files import REMEDY
 from varitext.encoder.networks import load_windower, open_lanes
 from varitext.encoder.scorer import Scorer, Texts, distinct
 from varitext.encoder.tokens import CHARACTERS_AT_ONCE, Batch, Window, spans
-from varitext.errors import UserError
+from varitext.errors import UserError, first_line
 
 
 class Encoder:
@@ -33,8 +33,8 @@ class Encoder:
         except UserError:
             raise
         except Exception as error:  # tokenizers and safetensors raise bare Exceptions for a damaged file.
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).strip().partition("\n")[0]
-            raise UserError(f"The encoder in {folder} cannot be loaded: {cause.rstrip('.')}. {REMEDY}") from error
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
+            raise UserError(f"The encoder in {folder} cannot be loaded: {cause}. {REMEDY}") from error
         self._estimator, self._loading = functools.cache(lambda: Estimator.of(description)), threading.Lock()
 
     def embed(self, texts: Texts) -> np.ndarray:

@@ -37,9 +37,9 @@ LONG_PROBES = ("A slow, sad film that never earns its ending. " * 40, "A dull, s
 def load_windower(description: Description) -> Windower:
     if bert.supports(description):
         return Windower(bert.load_tokenizer(description), description)
-    from varitext.encoder import automodel
+    from varitext.encoder.pretrained import load_tokenizer
 
-    return Windower(automodel.load_tokenizer(description), description)
+    return Windower(load_tokenizer(description.folder).backend_tokenizer, description)
 
 
 def open_lanes(description: Description, windower: Windower, devices: Sequence[torch.device], precision: str) -> Lanes:

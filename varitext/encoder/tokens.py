@@ -40,6 +40,13 @@ class Batch:
     def positions(self) -> np.ndarray:
         return np.arange(len(self.ids)) - np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
 
+    def padded(self, padding: int) -> tuple[np.ndarray, np.ndarray]:
+        """The ids with a row for each window, and which of them are no padding."""
+        real = np.arange(self.lengths.max()) < self.lengths[:, None]
+        ids = np.full(real.shape, padding, np.int64)
+        ids[real] = self.ids
+        return ids, real
+
     def halves(self) -> tuple["Batch", "Batch"]:
         middle = len(self.lengths) // 2
         cut = self.lengths[:middle].sum()

@@ -10,7 +10,7 @@ import pyarrow as pa
 from varitext.columns import is_list, resolve_columns
 from varitext.dataset.hashing import text_keys
 from varitext.errors import UserError
-from varitext.labels import class_names, read_labels
+from varitext.labels import labels_to_learn
 from varitext.settings import Settings
 
 MOST_CLASSES = 1000
@@ -68,7 +68,7 @@ def label_names(table: pa.Table, settings: Settings, where: str = "the input") -
         raise UserError(f"The texts of {where} are lists of tokens, and evaluate classifies plain texts. Join them.")
     column = columns.label
     assert column
-    labels = read_labels(table, column)
+    labels = labels_to_learn(table, column)
     names = labels.names
     alone = {own[0] for own in names if len(own) == 1}
     for own in names:
@@ -78,8 +78,7 @@ def label_names(table: pa.Table, settings: Settings, where: str = "the input") -
                 f"The column {column!r} of {where} gives a row several labels, as in {', '.join(own)[:60]!r}, and "
                 "evaluate scores one label a row. Make a yes-or-no column for a label, and name it with --label-column."
             )
-    missing = "-1" if class_names(table.schema, column) else "nan"  # As Hugging Face and pandas write them.
-    single = ["" if own in ((), (missing,)) else _as_number(own[0]) for own in names]
+    single = [_as_number(own[0]) if own else "" for own in names]
     return [single[at] for at in labels.index]
 
 

@@ -9,11 +9,11 @@ import torch
 import transformers
 from torch.nn import functional
 
-from varitext.encoder.automodel import SAFELY, quietly
 from varitext.encoder.description import describe
 from varitext.encoder.devices import pick_devices
 from varitext.encoder.files import resolve_encoder
-from varitext.errors import UserError
+from varitext.encoder.pretrained import load_network, load_tokenizer
+from varitext.errors import UserError, first_line
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.copies import Families
 from varitext.evaluation.examples import Row
@@ -47,14 +47,11 @@ class FineTuner:
         description = describe(files.folder)
         self._most_tokens = min(MOST_TOKENS, description.max_tokens)
         try:
-            with quietly():
-                self._tokenizer = transformers.AutoTokenizer.from_pretrained(description.folder, **SAFELY)
-                self._pretrained = transformers.AutoModel.from_pretrained(
-                    description.folder, use_safetensors=True, dtype=torch.float32, **SAFELY
-                )
+            self._tokenizer = load_tokenizer(description.folder)
+            self._pretrained = load_network("AutoModel", description.folder, unused="pooler")
             self._width = self._pooled(self._pretrained, [("a",)]).shape[1]
         except Exception as error:  # transformers raises errors of many kinds for a model that does not fit.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            cause = first_line(error)
             raise UserError(f"{model} cannot be fine-tuned: {cause}. Give --model an encoder such as BERT.") from error
 
     def fit(

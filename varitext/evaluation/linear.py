@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from varitext.encoder.features import head_inputs
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.copies import Families
@@ -55,10 +56,7 @@ class LinearLearner:
         return np.concatenate(list(scores)).reshape(len(arms), len(tunings), len(asked), classes)
 
     def _features(self, rows: list[Row]) -> np.ndarray:
-        sides = [self._encoder.embed(side) for side in zip(*rows, strict=True)]
-        if len(sides) == 2:  # A linear model cannot compare two vectors by itself.
-            sides += [abs(sides[0] - sides[1]), sides[0] * sides[1] * self._encoder.width**0.5]
-        return np.concatenate(sides, axis=1)
+        return head_inputs(np.stack([self._encoder.embed(side) for side in zip(*rows, strict=True)], axis=1))
 
 
 def fit_softmax(

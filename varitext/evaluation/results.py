@@ -4,14 +4,13 @@ import json
 import os
 from pathlib import Path
 
+from varitext import storage
 from varitext.errors import UserError
 from varitext.evaluation import wording
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.page import evaluation_page
-from varitext.evaluation.store import replace_file
 from varitext.formats.options import ReadOptions
 from varitext.settings import Settings
-from varitext.storage import is_local
 
 FORMAT_VERSION = 1
 FIGURES, PAGE, RECIPE, CACHE = "evaluation.json", "evaluation.html", "recipe.toml", "_cache"
@@ -20,7 +19,7 @@ _ALWAYS_STATED = ("copies", "original_weight", "seed")
 
 def claim(output: str) -> Path:
     """The output folder, unless writing there would destroy or disturb something."""
-    if not is_local(output):
+    if not storage.is_local(output):
         raise UserError("evaluate keeps a cache in --output, so it must be a local folder. Give one.")
     folder = Path(output.removeprefix("file://")).expanduser()
     if (folder / "_manifest.json").exists():
@@ -46,7 +45,7 @@ def write_results(folder: Path, figures: wording.Figures, arm: Arm, reading: Rea
     recipe = recipe_text(figures, arm, reading)
     files = {RECIPE: recipe, PAGE: evaluation_page(figures, recipe), FIGURES: json.dumps(figures, indent=2) + "\n"}
     for name, text in files.items():
-        replace_file(folder / name, text.encode(errors="replace"))
+        storage.write(str(folder / name), text.encode(errors="replace"))
 
 
 def recipe_text(figures: wording.Figures, arm: Arm, reading: ReadOptions) -> str:

@@ -3,12 +3,12 @@
 import hashlib
 import io
 import json
-import os
-import uuid
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from varitext import storage
 
 _VERSION = 1  # Raise it when a learner's results change.
 
@@ -17,17 +17,6 @@ def digest(*parts: object) -> str:
     """Of values that JSON can hold, and of arrays."""
     text = json.dumps([_VERSION, *parts], sort_keys=True, default=lambda array: array.tolist())
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """A stop at any moment leaves the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class Store:
@@ -43,5 +32,5 @@ class Store:
     def put(self, key: str, table: pa.Table) -> pa.Table:
         content = io.BytesIO()
         pq.write_table(table, content, write_page_checksum=True)
-        replace_file(self._folder / key, content.getvalue())
+        storage.write(str(self._folder / key), content.getvalue())
         return table

@@ -4,20 +4,18 @@ import copy
 import dataclasses
 import functools
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-import transformers
 
-from varitext.encoder.automodel import SAFELY, quietly
 from varitext.encoder.description import describe
 from varitext.encoder.devices import pick_devices
 from varitext.encoder.lanes import Lanes
+from varitext.encoder.pretrained import load_network, load_tokenizer
 from varitext.encoder.tokens import Batch, Window, spans
-from varitext.errors import UserError
+from varitext.errors import UserError, first_line
 from varitext.models.files import ModelFiles
 
 GPU_SCALE = 16  # How many times larger a batch is on a GPU.
@@ -56,19 +54,11 @@ class Model:
     def __init__(self, files: ModelFiles, device: str) -> None:
         devices = pick_devices(device)
         try:
-            with quietly(), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*sacremoses")  # Marian's tokenizer asks for it and never calls it.
-                self.tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, **SAFELY)
-                network, report = getattr(transformers, self.loader).from_pretrained(
-                    files.folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **SAFELY
-                )
-            if report["missing_keys"]:  # transformers has filled them with random numbers.
-                raise ValueError(f"its weights lack {min(report['missing_keys'])}")
+            self.tokenizer, network = load_tokenizer(files.folder), load_network(self.loader, files.folder)
             self.max_tokens = describe(files.folder).max_tokens
-            self.prepare(network.eval())
+            self.prepare(network)
         except Exception as error:  # The readers of the several file formats share no base class for theirs.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise UserError(f"The model {files.name} cannot be loaded: {cause}. {files.remedy}") from error
+            raise UserError(f"The model {files.name} cannot be loaded: {first_line(error)}. {files.remedy}") from error
         if devices[0].type == "cpu":
             networks, scale = [network] * torch.get_num_threads(), 1
         else:
@@ -98,9 +88,8 @@ class Model:
 
     def padded(self, task: Task, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
         """The ids as a matrix, and the attention mask."""
-        real = torch.arange(int(task.lengths.max())) < torch.from_numpy(task.lengths)[:, None]
-        ids = torch.full(real.shape, self.tokenizer.pad_token_id or 0).masked_scatter_(real, torch.from_numpy(task.ids))
-        return ids.to(device), real.long().to(device)
+        ids, real = task.padded(self.tokenizer.pad_token_id or 0)
+        return torch.from_numpy(ids).to(device), torch.from_numpy(real).long().to(device)
 
 
 def _work(network: Any, task: Any) -> torch.Tensor:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 
-from varitext.encoder.automodel import SAFELY, quietly
 from varitext.encoder.description import describe
 from varitext.encoder.devices import pick_devices
 from varitext.encoder.files import resolve_encoder
+from varitext.encoder.pretrained import load_network, load_tokenizer
 from varitext.encoder.tokens import spans
-from varitext.errors import UserError
+from varitext.errors import UserError, first_line
 from varitext.policy.folder import CLASSIFIER
 from varitext.text.texts import Texts
 
@@ -30,7 +29,7 @@ def load_classifier(name_or_dir: str, device: str) -> "Classifier":
         except UserError:
             raise
         except Exception as error:  # tokenizers and safetensors raise bare Exceptions for a damaged file.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            cause = first_line(error)
             raise UserError(f"The classifier {name_or_dir} cannot be used: {cause}. {CLASSIFIER.remedy}") from error
 
 
@@ -41,17 +40,11 @@ def _loaded(folder: Path, revision: str, device: str) -> "Classifier":
 
 class Classifier:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        with quietly():
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **SAFELY)
-            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **SAFELY
-            )
-        if report["missing_keys"]:
-            raise ValueError(f"it is not fine-tuned, since its weights lack {min(report['missing_keys'])}")
+        self._tokenizer, model = load_tokenizer(folder), load_network("AutoModelForSequenceClassification", folder)
         if model.config.num_labels < 2 or model.config.problem_type not in (None, "single_label_classification"):
             raise ValueError("it does not predict one class out of several")
         self.classes = [str(model.config.id2label[number]) for number in range(model.config.num_labels)]
-        self._model, self._device, self._limit = model.to(device).eval(), device, describe(folder).max_tokens
+        self._model, self._device, self._limit = model.to(device), device, describe(folder).max_tokens
         self._turn = threading.Lock()  # One caller at a time: it uses every core, and the tokenizer keeps state.
         self([Texts.from_list(["a", "a a"])])
 

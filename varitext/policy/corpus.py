@@ -11,7 +11,7 @@ from varitext.chance import derive_all
 from varitext.columns import resolve_columns
 from varitext.errors import UserError
 from varitext.intake import decoded, with_plain_text
-from varitext.labels import class_names, read_labels
+from varitext.labels import Labels, labels_to_learn
 from varitext.sampling import row_digests
 from varitext.selection import quota
 from varitext.settings import Settings
@@ -58,7 +58,8 @@ def take_sample(tables: Iterable[tuple[str, pa.Table]], settings: Settings, size
         if not table.num_rows:
             continue
         sides = [Texts.from_arrow(table[name].chunk(0)) for name in columns.text]
-        names, index = _labels(table, columns.label)
+        unlabelled = Labels(np.zeros(table.num_rows, np.int32), [()])
+        index, names, _ = labels_to_learn(table, columns.label) if columns.label else unlabelled
         usable = quota(table, columns, settings).copies > 0
         usable &= np.any([pc.match_substring_regex(side.to_arrow(), r"\S") for side in sides], axis=0)
         usable &= np.array([bool(own) or not labelled for own in names])[index]
@@ -76,11 +77,3 @@ def take_sample(tables: Iterable[tuple[str, pa.Table]], settings: Settings, size
             chosen = dict(sorted(chosen.items())[:size])
             bar = np.uint64(max(chosen))
     return Sample([chosen[rank] for rank in sorted(chosen)], text_columns, label_column, rows, too_long)
-
-
-def _labels(table: pa.Table, column: str | None) -> tuple[list[tuple[str, ...]], np.ndarray]:
-    if column is None:
-        return [()], np.zeros(table.num_rows, np.int32)
-    labels = read_labels(table, column)
-    unlabelled = [("nan",), ("-1",)] if class_names(table.schema, column) else [("nan",)]  # Hugging Face writes -1.
-    return [() if names in unlabelled else names for names in labels.names], labels.index

@@ -1,4 +1,4 @@
-"""A policy's folder, and whether a run's settings fit the policy in it."""
+"""Reads and writes a policy's folder."""
 
 import contextlib
 import dataclasses
@@ -11,17 +11,16 @@ import numpy as np
 import safetensors.numpy
 
 from varitext import storage
-from varitext.encoder.files import Role, resolve_encoder
+from varitext.encoder.files import Role
 from varitext.errors import UserError
 from varitext.policy.network import HIDDEN
-from varitext.settings import Settings
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS, CURVE = "policy.json", "policy.safetensors", "learning_curve.svg"
 CLASSIFIER = Role(
     "classifier", "Give --classifier the name or folder of a transformers model that is fine-tuned to classify texts."
 )
-_RETRAIN = "or train another policy with `varitext train-policy`."
+RETRAIN = "or train another policy with `varitext train-policy`."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,18 +64,16 @@ def read_description(url: str) -> Description:
         raise
     except (ValueError, KeyError, TypeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise UserError(f"{DESCRIPTION} of the policy {url} is damaged: {cause}. Restore it, {_RETRAIN}") from None
+        raise UserError(f"{DESCRIPTION} of the policy {url} is damaged: {cause}. Restore it, {RETRAIN}") from None
 
 
 def load_weights(url: str, described: Description) -> dict[str, np.ndarray]:
     data = _read(url, WEIGHTS)
     if hashlib.sha256(data).hexdigest() != described.weights_sha256:
-        raise UserError(
-            f"{WEIGHTS} of the policy {url} is not the one that {DESCRIPTION} names. Restore it, {_RETRAIN}"
-        )
+        raise UserError(f"{WEIGHTS} of the policy {url} is not the one that {DESCRIPTION} names. Restore it, {RETRAIN}")
     weights = safetensors.numpy.load(data)
     if len(weights[f"policy.{len(HIDDEN)}.bias"]) != len(described.edits) + 1:
-        raise UserError(f"{DESCRIPTION} of the policy {url} does not fit its weights. Restore it, {_RETRAIN}")
+        raise UserError(f"{DESCRIPTION} of the policy {url} does not fit its weights. Restore it, {RETRAIN}")
     return weights
 
 
@@ -86,44 +83,6 @@ def policy_digest(url: str) -> str:
     load_weights(url, described)
     values = dataclasses.asdict(described) | dict.fromkeys(("encoder", "classifier", "lexicon"))
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:40]
-
-
-def trained_with(url: str) -> dict[str, Any]:
-    """The settings that a run takes from the policy, unless they are given."""
-    described = read_description(url)
-    values = {name: getattr(described, name) for name in ("min_similarity", "synonyms", "lexicon")}
-    return values | ({"text_column": described.text_columns} if len(described.text_columns) > 1 else {})
-
-
-def fit_to_policy(settings: Settings) -> Settings:
-    """The settings with the policy's encoder. They must have their language."""
-    assert settings.policy
-    url, described = settings.policy, read_description(settings.policy)
-
-    def mismatch(trained: str, now: str, remedy: str) -> UserError:
-        return UserError(f"The policy {url} was trained {trained}, but this run has {now}. {remedy}, {_RETRAIN}")
-
-    if settings.min_similarity != described.min_similarity:
-        at = f"at the threshold {described.min_similarity}"
-        raise mismatch(at, f"--min-similarity {settings.min_similarity}", "Leave that option out")
-    if settings.language != described.language:
-        remedy = f"Pass --language {described.language} if that is the corpus's"
-        raise mismatch(f"on the language {described.language}", f"the language {settings.language}", remedy)
-    if (sides := len(settings.text_column) or 1) != len(described.text_columns):
-        raise mismatch(f"on {' and '.join(described.text_columns)}", f"{sides} of --text-column", "Give as many")
-    if described.lexicon and not settings.lexicon:
-        raise mismatch(f"with the lexicon {described.lexicon}", "none", "Pass --lexicon")
-    encoder = settings.encoder or described.encoder
-    role = Role("encoder", f"The policy {url} needs it. If it has moved, give its new place with --encoder.")
-    if (revision := resolve_encoder(encoder, role).revision) != described.encoder_revision:
-        trained = f"with the encoder {described.encoder} at revision {described.encoder_revision[:12]}"
-        raise mismatch(trained, f"{encoder} at revision {revision[:12]}", "Give --encoder that very model")
-    if described.classifier:
-        role = Role("classifier", f"The policy {url} needs it. If it has moved, correct its place in {DESCRIPTION}.")
-        if (revision := resolve_encoder(described.classifier, role).revision) != described.classifier_revision:
-            trained = f"with the classifier {described.classifier} at revision {described.classifier_revision}"
-            raise mismatch(trained, f"its revision {revision}", "Restore that model")
-    return settings.replace(encoder=encoder)
 
 
 def check_output(url: str, overwrite: bool) -> None:

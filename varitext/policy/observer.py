@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from varitext.encoder.features import head_inputs
 from varitext.policy.network import Weights, affine, softmax
 from varitext.policy.rewards import jensen_shannon
 from varitext.sampling import row_digests
@@ -55,14 +56,6 @@ class Memo:
             while len(self._rows) * row.nbytes > _REMEMBERED_BYTES:
                 self._rows.popitem(last=False)
         return np.stack([found[digest] for digest in digests])
-
-
-def head_inputs(vectors: np.ndarray) -> np.ndarray:
-    """The embeddings side by side. A linear head can relate a pair's sides only by their difference and product."""
-    sides = list(vectors.transpose(1, 0, 2))
-    if len(sides) == 2:
-        sides += [np.abs(sides[0] - sides[1]), sides[0] * sides[1] * vectors.shape[2] ** 0.5]
-    return np.concatenate(sides, axis=1, dtype=np.float32)
 
 
 class Observer:

@@ -9,13 +9,14 @@ from varitext.chance import derive_all
 from varitext.drawing import Batch
 from varitext.editor import Editor
 from varitext.encoder import load_encoder
+from varitext.encoder.features import head_inputs
 from varitext.encoder.model import Encoder
 from varitext.errors import UserError
 from varitext.labels import Labels
 from varitext.policy.corpus import LONGEST_TEXT, Example, Sample
 from varitext.policy.environment import Environment, Rules
 from varitext.policy.head import fit_head
-from varitext.policy.observer import Observer, head_inputs
+from varitext.policy.observer import Observer
 from varitext.policy.options import Training
 from varitext.sampling import row_digests
 from varitext.settings import Settings
