@@ -67,6 +67,12 @@ def test_users_text_stays_text(marked_up_output, tmp_path):
     assert "The filter was off" in page
 
 
+def test_tagged_tokens_are_shown_as_texts(output_of):
+    columns = {"tokens": [["Ann", "left", "early"]], "tags": [["B-PER", "O", "O"]]}
+    tally = Tally(varitext.load(output_of(columns, "--text-column", "tokens", "--tags-column", "tags")))
+    assert tally.by_edit["shuffle"].samples[0].texts == [("Ann left early", "Ann early left")]
+
+
 def test_an_output_with_no_copies(output_of, tmp_path):
     folder = output_of({"text": ["42", None]})
     assert "<b>0</b>copies" in report(folder, tmp_path)

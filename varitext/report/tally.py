@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families
 from varitext.dataset.view import Dataset
 from varitext.diffs import MOST_SHOWN
-from varitext.intake import text_of
 from varitext.labels import read_labels
 
 EDGES = np.arange(-400, 401) / 400
@@ -116,7 +115,8 @@ class Tally:
 
 
 def _text(row: pa.Table, name: str) -> str:
-    return text_of(row[name].combine_chunks())[0].as_py() or ""
+    text = row[name][0].as_py() or ""
+    return " ".join(filter(None, text)) if isinstance(text, list) else text
 
 
 def _excerpts(original: str, copy: str) -> tuple[str, str]:
