@@ -21,14 +21,13 @@ from varitext.evaluation.trials import Fold, plan_folds
 from varitext.settings import ENGLISH_ENCODER, Settings
 
 # Rows per class and draws of them, so that each corpus costs about as much.
-SEARCH = {"TREC": (20, 3), "SST-2": (20, 5), "BANKING77": (5, 1)}
+SEARCH = {"TREC": (10, 3), "SST-2": (20, 3), "BANKING77": (5, 1)}
 ALL_FOUR = "substitute,dropout,inject,shuffle"
 CANDIDATES = [
-    *({"edits": edits, "strength": s} for edits in ALL_FOUR.split(",") for s in (0.2, 0.6)),
-    {"edits": ALL_FOUR, "strength": 0.2},
-    {"edits": ALL_FOUR, "strength": 0.2, "min_similarity": 0.8},
+    *(f"{edit}:{strength}:4" for edit in ALL_FOUR.split(",") for strength in (0.2, 0.6)),
+    *("dropout:0.8:8", "dropout:1.0:8", f"{ALL_FOUR}:0.2:4", f"{ALL_FOUR}:0.2:4:0.8", "policy"),
 ]
-LOSSES = [(0.0, 0.0), (0.5, 0.0), (0.8, 0.0), (0.5, 3.0), (0.5, 30.0)]  # Original weight, consistency.
+LOSSES = ["0:0", "0.5:0", "0.7:0", "0.85:0", "0.7:3", "0.7:30"]
 
 
 def prepare(args: argparse.Namespace, train: pa.Table, test: pa.Table) -> Experiment:
@@ -37,9 +36,20 @@ def prepare(args: argparse.Namespace, train: pa.Table, test: pa.Table) -> Experi
     return Experiment(Examples.of(train, test, shared), shared, open_learner(options, shared, args.cache), args.cache)
 
 
-def validation_gains(experiment: Experiment, settings: Settings, fold: Fold) -> list[float]:
-    arms = [Arm(settings.replace(original_weight=weight), consistency) for weight, consistency in LOSSES]
-    outcomes = experiment.run([BASELINE, *arms], fold, (1, 10, 100, 1000) if experiment.learner.tuned == "C" else ())
+def validation_gains(args: argparse.Namespace, experiment: Experiment, fold: Fold, candidate: str) -> list[float]:
+    if candidate == "policy":  # It is slow to train, so only the first draw has one.
+        fold = fold[:1]
+        policy = trained_policy(experiment.examples.table.take(fold[0].train), args.cache, 256, args.device)
+        given = {"policy": policy, "copies": 2}
+    else:
+        edits, strength, copies, *threshold = candidate.split(":")
+        given = {"edits": edits, "strength": float(strength), "copies": int(copies)}
+        given["min_similarity"] = float(threshold[0]) if threshold else None
+    settings = Settings.from_dict(given | {"device": args.device})
+    losses = [map(float, loss.split(":")) for loss in args.losses]
+    arms = [Arm(settings.replace(original_weight=weight), consistency) for weight, consistency in losses]
+    learner = experiment.learner
+    outcomes = experiment.run([BASELINE, *arms], fold, (1, 10, 100, 1000) if learner.tuned == "C" else (1e-4,))
     return [outcomes[arm].validation_score - outcomes[BASELINE].validation_score for arm in arms]
 
 
@@ -49,26 +59,15 @@ def search(args: argparse.Namespace) -> None:
     for corpus in args.corpora:
         experiment = prepare(args, *load(args.data, corpus))
         shots, draws = SEARCH[corpus]
-        fold = plan_folds(experiment.examples, draws, shots, seed=1)[0]
+        fold = plan_folds(experiment.examples, args.draws or draws, shots, seed=1)[0]
         prepared.append((experiment, [trial._replace(test=trial.test[:0]) for trial in fold]))
 
-    def row(name: str, gains: list[list[float]]) -> list[str]:
-        return [name, *(f"{np.mean(own):+.1f} ({' '.join(f'{g:+.1f}' for g in own)})" for own in np.transpose(gains))]
-
-    def rows():
-        for candidate in CANDIDATES:
-            settings = Settings.from_dict({"min_similarity": None, "device": args.device} | candidate)
-            name = ", ".join(f"{key} {value}" for key, value in candidate.items())
-            yield row(name, [validation_gains(experiment, settings, fold) for experiment, fold in prepared])
-        gains = []
-        for experiment, (first, *_) in prepared:
-            policy = trained_policy(experiment.examples.table.take(first.train), args.cache, 256, args.device)
-            settings = Settings.from_dict({"policy": policy, "copies": 2, "device": args.device})
-            gains.append(validation_gains(experiment, settings, [first]))
-        yield row("policy, 2 copies, first draw", gains)
+    def row(candidate: str) -> list[str]:
+        gains = np.transpose([validation_gains(args, *own, candidate) for own in prepared])
+        return [candidate, *(f"{np.mean(own):+.1f} ({' '.join(f'{gain:+.1f}' for gain in own)})" for own in gains)]
 
     print(f"Gain on validation rows: the mean ({' '.join(args.corpora)})\n")
-    print_table(["Copies", *(f"weight {weight:g}, consistency {term:g}" for weight, term in LOSSES)], rows())
+    print_table(["Copies", *args.losses], map(row, args.candidates))
 
 
 def perturbed(table: pa.Table, edits: str) -> pa.Table:
@@ -112,6 +111,9 @@ def main() -> None:
     parser.add_argument("step", choices=("search", "test"))
     parser.add_argument("--learner", choices=("linear", "finetune"), default="linear")
     parser.add_argument("--updates", type=int)
+    parser.add_argument("--candidates", nargs="+", default=CANDIDATES, metavar="EDITS:STRENGTH:COPIES[:THRESHOLD]")
+    parser.add_argument("--losses", nargs="+", default=LOSSES, metavar="ORIGINAL_WEIGHT:CONSISTENCY")
+    parser.add_argument("--draws", type=int, help="of the search's training rows")
     parser.add_argument("--recipe", type=Path, default=Path(__file__).parent.parent / "examples/few-shot.toml")
     parser.add_argument("--consistency", type=float, default=0.0)
     parser.add_argument("--shots", type=int, nargs="+", default=[5, 20, 50])

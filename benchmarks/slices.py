@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from pipelines.process import tuned_memory
 from varitext import storage
 from varitext.formats.options import ReadOptions
 from varitext.job.finish import finish
@@ -44,8 +45,9 @@ def measure(scratch: Path, count: int) -> str:
     shape = Shape(**folder.read_json(f"{SHAPES}/{tasks[0][1].shape}.json"))
     receipts = []
     for _, task in tasks:
-        shards = [stage_file(folder, kind, source.url, task.slice.first_row, 1, b"x") for kind in (ORIGINAL, AUGMENTED)]
-        receipts.append(Receipt(task.slice.key, shape.recipe, shape.schema_digest, shards, {"rows": 1}, 0))
+        first_row = task.slices[source.url].first_row
+        shards = [stage_file(folder, kind, source.url, first_row, 1, b"x") for kind in (ORIGINAL, AUGMENTED)]
+        receipts.append(Receipt(task.key, shape.recipe, shape.schema_digest, shards, {"rows": 1}, 0))
     _, committing = timed(finish, job, receipts)
     again, rerun = timed(lambda: survey(*options, read_manifest(folder), None))
     assert again.nothing_to_do
@@ -58,7 +60,7 @@ def main() -> None:
     parser.add_argument("--slices", type=int, nargs="+", default=[10_000, 100_000])
     print(f"{'slices':>9}{'planning':>12}{'commit':>10}{'nothing new':>14}{'manifest':>12}")
     for count in parser.parse_known_args()[0].slices:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, tuned_memory():  # As the command runs.
             print(measure(Path(scratch), count), flush=True)
 
 
