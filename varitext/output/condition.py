@@ -16,7 +16,7 @@ class Condition:
 
 def listing(folder: Folder) -> dict[str, Entry]:
     """What lies among the shards. Readers pass over names that start with a dot or an underscore, and so does this."""
-    found = {}
+    found: dict[str, Entry] = {}
     for kind in (ORIGINAL, AUGMENTED, BAD_ROWS):
         hidden = (f"{kind}/.", f"{kind}/_")
         found |= {path: entry for path, entry in folder.entries(kind).items() if not path.startswith(hidden)}

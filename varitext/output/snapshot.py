@@ -61,7 +61,7 @@ class Snapshot:
 
     def read(self, shard: Shard, columns: list[str] | None = None) -> pa.Table:
         """The rows, in the types of `schema`, some of which Parquet would give back in another form."""
-        table = self.open(shard).read(columns)
+        table = self.open(shard).read(columns, use_threads=shard.size > 1 << 20)
         schema = pa.schema(map(self.schema.field, table.column_names), self.schema.metadata)
         return table if table.schema.equals(schema, check_metadata=True) else table.cast(schema)
 

@@ -80,7 +80,7 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
     if any(file.schema_arrow.names != snapshot.schema.names for file in files):
         yield "the columns are not the manifest's"
         return
-    tables = [file.read(_CHECKED) for file in files]
+    tables = [file.read(_CHECKED, use_threads=False) for file in files]
     originals, copies = tables[0], tables[1] if tables[1:] else tables[0][:0]
     if [len(table) for table in tables] != [shard.rows for shard in done.shards] or len(originals) != rows_read:
         yield "the number of rows is not the manifest's"
