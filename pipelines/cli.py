@@ -55,6 +55,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the terminal cannot show must not fail a run.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own is no quicker here, and hoards.
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except UserError as error:

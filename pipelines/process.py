@@ -74,9 +74,6 @@ def quiet() -> Iterator[None]:
 @contextlib.contextmanager
 def tuned_memory() -> Iterator[None]:
     """Importing Beam and torch makes millions of objects that never die, and each collection would walk them all."""
-    import pyarrow as pa
-
-    pa.set_memory_pool(pa.system_memory_pool())  # As quick here as Arrow's own, which holds on to what was freed.
     before = gc.get_threshold()
     gc.set_threshold(200_000, 20, 100)
     try:
