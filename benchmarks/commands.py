@@ -3,7 +3,6 @@
 python -m benchmarks.commands DATA_DIR [reading | learning]
 """
 
-import argparse
 import contextlib
 import hashlib
 import io
@@ -19,7 +18,7 @@ import torch
 
 import varitext
 from benchmarks import corpora
-from benchmarks.timing import command, print_table, seconds
+from benchmarks.timing import command, print_table, run_parts, seconds
 from pipelines import cli
 from varitext.encoder.lanes import Lanes
 
@@ -86,16 +85,5 @@ def learning(data: Path) -> None:
         print_table(["5,000 questions of TREC", "Seconds", "In the encoder"], rows(Path(scratch)))
 
 
-def main() -> None:
-    parts = {"reading": reading, "learning": learning}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("part", nargs="?", choices=list(parts))
-    args = parser.parse_args()
-    for name, part in parts.items():
-        if args.part in (None, name):
-            part(args.data)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"reading": reading, "learning": learning})

@@ -5,6 +5,7 @@ python -m benchmarks.doors DATA_DIR [--modes NAME ...]
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,10 +17,10 @@ import pyarrow.parquet as pq
 
 from benchmarks import corpora
 from benchmarks.model_edits import TRANSLATOR_OPTIONS
+from benchmarks.papers.sda import trained_policy
 from benchmarks.timing import print_table, process, seconds, timed_run
 from transforms import Augment
 from varitext import Augmenter
-from varitext.policy.training import train_policy
 
 SHORT, LONG = "CR", "IMDb"
 FEW = [(SHORT, 1), (SHORT, 1_000)]
@@ -37,34 +38,29 @@ MODES: dict[str, tuple[dict, list[tuple[str, int]]]] = {
     "contextual": ({"edits": "contextual"}, [(SHORT, 1), (SHORT, 100)]),
     "backtranslate": ({"edits": "backtranslate", "edit_option": TRANSLATOR_OPTIONS}, [(SHORT, 1), (SHORT, 16)]),
 }
-MOST_BEAM_ROWS = 50_000  # Every row is a Python object there. Only the first mode gets more.
+MOST_BEAM_ROWS = 1_000  # Beam's work on each row hides any edit's, so only the first mode gets more.
 
 
-def through_beam(rows: list[dict], step: beam.PTransform) -> float:
+def through_beam(source: Path, step: beam.PTransform) -> float:
     def run() -> None:
         with beam.Pipeline(runner="FnApiRunner") as pipeline:
-            _ = pipeline | beam.Create([0]) | beam.FlatMap(lambda _: _handed) | step
+            _ = pipeline | beam.io.ReadFromParquet(str(source)) | step
 
-    global _handed  # In a closure, Beam would pickle the rows into the pipeline.
-    _handed = rows
     return seconds(run)
 
 
-def measure(table: pa.Table, settings: dict, in_beam: bool) -> list[object]:
+def measure(table: pa.Table, settings: dict, in_beam: bool, scratch: Path) -> list[object]:
     """The Python doors are timed with their models loaded, and the command from its start."""
-    augmenter = Augmenter(**settings)
+    augmenter, source, recipe = Augmenter(**settings), scratch / "in.parquet", scratch / "recipe.toml"
     augmenter.augment(table[:1], epoch=1)
-    in_python = seconds(lambda: augmenter.augment(table), rounds=3 if settings.get("no_filter") else 1)
-    with tempfile.TemporaryDirectory() as scratch:
-        pq.write_table(table, source := Path(scratch, "in.parquet"))
-        recipe = Path(scratch, "recipe.toml")
-        recipe.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
-        run = timed_run(source, "--output", Path(scratch, "out"), "--recipe", recipe)
-    cells = [run.summary["kept"], in_python, run.seconds]
-    if not in_beam:
-        return [*cells, None, None]
-    rows, bare = table.to_pylist(), beam.Reshuffle() | beam.FlatMap(lambda row: [row] * 5)
-    return [*cells, through_beam(rows, Augment(**settings)), through_beam(rows, bare)]
+    in_python = seconds(lambda: augmenter.augment(table), rounds=2 if settings.get("no_filter") else 1)
+    pq.write_table(table, source)
+    recipe.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+    run = timed_run(source, "--output", scratch / "out", "--recipe", recipe)
+    shutil.rmtree(scratch / "out")
+    steps = Augment(**settings), beam.Reshuffle() | beam.FlatMap(lambda row: [row] * 5)
+    in_pipelines = [through_beam(source, step) if in_beam else None for step in steps]
+    return [run.summary["kept"], in_python, run.seconds, *in_pipelines]
 
 
 def rows(data: Path, modes: list[str], scratch: Path) -> Iterator[list[object]]:
@@ -72,12 +68,11 @@ def rows(data: Path, modes: list[str], scratch: Path) -> Iterator[list[object]]:
     for mode in modes:
         settings, sizes = MODES[mode]
         if "policy" in settings:
-            train_policy(corpora.distinct_rows(data, SHORT, 500), scratch, episodes=128, check_every=64, held_out=16)
-            settings = {"policy": str(scratch)}
+            settings = {"policy": trained_policy(corpora.distinct_rows(data, SHORT, 500), scratch, 128, "auto")}
         for name, count in sizes:
             in_beam = count <= MOST_BEAM_ROWS or mode == next(iter(MODES))
             texts = f"{count:,} {'long' if name == LONG else 'short'}"
-            yield [mode, texts, *measure(tables[name, count], settings, in_beam)]
+            yield [mode, texts, *measure(tables[name, count], settings, in_beam, scratch)]
 
 
 def main() -> None:
@@ -85,10 +80,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
     args = parser.parse_args()
-    through_beam([{"text": "Beam's own start is not timed."}], beam.Map(dict))
     with tempfile.TemporaryDirectory() as scratch:
+        measure(corpora.distinct_rows(args.data, SHORT, 1), UNFILTERED, True, Path(scratch))  # Beam's first start.
         header = ["Mode", "Texts", "Copies", "Augmenter", "run", "Augment", "Beam alone"]
-        print_table(header, rows(args.data, args.modes, Path(scratch, "policy")))
+        print_table(header, rows(args.data, args.modes, Path(scratch)))
     for modules in ("apache_beam", "apache_beam, torch"):
         print(f"Python imports {modules} in {process(sys.executable, '-c', f'import {modules}').seconds:.1f} s")
 

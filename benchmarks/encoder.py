@@ -3,7 +3,6 @@
 python -m benchmarks.encoder DATA_DIR [speed | yield]
 """
 
-import argparse
 import functools
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ import torch
 
 import varitext
 from benchmarks import corpora
-from benchmarks.timing import cpu_seconds, seconds
+from benchmarks.timing import cpu_seconds, run_parts, seconds
 from varitext.encoder import load_encoder
 from varitext.encoder.description import describe
 from varitext.encoder.files import resolve_encoder
@@ -106,16 +105,5 @@ def yields(data: Path) -> None:
         print(f"{changed:.2%} of the decisions at 0.8 change")
 
 
-def main() -> None:
-    parts = {"speed": speed, "yield": yields}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("part", nargs="?", choices=list(parts))
-    args = parser.parse_args()
-    for name, part in parts.items():
-        if args.part in (None, name):
-            part(args.data)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"speed": speed, "yield": yields})

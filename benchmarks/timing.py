@@ -1,11 +1,13 @@
 """Clocks for a function and for a command, and the tables that the benchmarks print."""
 
+import argparse
 import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 # A child's peak memory starts at its parent's, so a small process in between starts the command.
@@ -61,6 +63,16 @@ def command(*arguments: object) -> Timed:
 
 def timed_run(*arguments: object) -> Timed:
     return command("run", *arguments, "--json")
+
+
+def run_parts(description: str | None, parts: dict[str, Callable[[Path], object]]) -> None:
+    """The main function of a benchmark in parts, each of which takes DATA_DIR."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("part", nargs="?", choices=list(parts))
+    args = parser.parse_args()
+    for name in [args.part] if args.part else parts:
+        parts[name](args.data)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

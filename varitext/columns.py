@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from varitext.edits import edit_class
 from varitext.errors import UserError, did_you_mean
+from varitext.formats.column_types import is_list
 from varitext.settings import Settings
 
 ADDED = pa.schema(
@@ -107,10 +108,6 @@ def _text_and_tags(schema: pa.Schema, settings: Settings) -> tuple[Sequence[str]
         return ["tokens"], tags or "tags"
     alone = len(schema.names) == 1 and not find_column(schema, "label")
     return names or (schema.names if alone else ["text"]), tags
-
-
-def is_list(kind: pa.DataType) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType)
 
 
 def _check_alignment(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import is_list, with_text_types
+from varitext.columns import with_text_types
 from varitext.errors import UserError
+from varitext.formats.column_types import convert, is_list, plain
 from varitext.settings import Settings
 from varitext.text.texts import Texts, offsets_of
 
@@ -70,8 +71,6 @@ def decoded(table: pa.Table, settings: Settings, where: str = "the input") -> pa
     for at, field in enumerate(with_text_types(table.schema, settings)):
         column = table.column(at)
         if "_view" in str(field.type):
-            from varitext.formats.column_types import convert, plain
-
             field = field.with_type(plain(field.type))
             column = pa.chunked_array([convert(chunk, field.type) for chunk in column.chunks], field.type)
         if field != table.schema.field(at):
@@ -87,8 +86,8 @@ def with_plain_text(table: pa.Table, names: tuple[str, ...]) -> pa.Table:
     for name in names:
         kind = table.schema.field(name).type
         if kind not in (pa.string(), pa.large_string()) and not is_list(kind):
-            plain = table[name].cast(pa.string() if kind == pa.null() else pa.large_string())
-            table = table.set_column(table.schema.get_field_index(name), name, plain)
+            texts = table[name].cast(pa.string() if kind == pa.null() else pa.large_string())
+            table = table.set_column(table.schema.get_field_index(name), name, texts)
     return table
 
 

@@ -140,9 +140,9 @@ def _kept_by_slot(slots: np.ndarray, verdicts: np.ndarray, count: int) -> np.nda
     last, found = np.empty(count, np.int64), 0
     for index in range(len(slots)):
         last[slots[index]] = index
-    for index in last:
-        last[found] = index
-        found += verdicts[index] == _KEPT
+    for slot in range(count):
+        last[found] = last[slot]
+        found += verdicts[last[slot]] == _KEPT
     return last[:found]
 
 

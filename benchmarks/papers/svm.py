@@ -10,8 +10,7 @@ import torch
 
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.cache import CachedEncoder
-from varitext.evaluation.copies import Families
-from varitext.evaluation.examples import Row
+from varitext.evaluation.experiment import Problem
 
 
 class Svm:
@@ -26,15 +25,8 @@ class Svm:
         self.tunings = self.search_tunings = tunings
         self.described: dict[str, object] = {"name": "svm", "repeated": repeated, "features": encoder.identity}
 
-    def fit(
-        self,
-        families: Families,
-        classes: int,
-        arms: Sequence[Arm],
-        tunings: Sequence[float],
-        asked: list[Row],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
+        families, classes, asked, _ = problem
         features = torch.from_numpy(self._encoder.embed([text for (text,) in families.texts + asked]))
         results = []
         for arm in arms:

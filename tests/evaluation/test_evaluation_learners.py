@@ -15,6 +15,7 @@ from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.copies import Copier, Families
 from varitext.evaluation.examples import Examples
+from varitext.evaluation.experiment import Problem
 from varitext.evaluation.linear import fit_softmax
 from varitext.evaluation.store import Store
 from varitext.settings import ENGLISH_ENCODER, Settings
@@ -76,7 +77,7 @@ def test_fine_tuning_learns_and_repeats_itself(make_rows, tmp_path):
     examples = Examples.of(make_rows(60), None, Settings())
     families = Copier(examples, Settings(), tmp_path).families(None, np.arange(40))
     tuner = FineTuner(ENGLISH_ENCODER, "cpu", updates=8, batch_size=6)
-    one, other = tuner.fit(families, 2, [BASELINE], [1e-4, 1e-4], examples.texts[40:], seed=0)[0]
+    one, other = tuner.fit(Problem(families, 2, examples.texts[40:], seed=0), [BASELINE], [1e-4, 1e-4])[0]
     assert (one.argmax(axis=1) == examples.labels[40:]).mean() >= 0.85
     assert one == pytest.approx(other, abs=1e-4)
 

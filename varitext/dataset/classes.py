@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import is_list
 from varitext.dataset.parts import with_column
+from varitext.formats.column_types import is_list
 from varitext.labels import class_names, read_labels
 from varitext.output.snapshot import Snapshot
 

@@ -7,9 +7,10 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import is_list, resolve_columns
+from varitext.columns import resolve_columns
 from varitext.dataset.hashing import text_keys
 from varitext.errors import UserError
+from varitext.formats.column_types import is_list
 from varitext.labels import labels_to_learn
 from varitext.settings import Settings
 

@@ -18,6 +18,15 @@ from varitext.evaluation.trials import Fold, Trial
 from varitext.settings import Settings
 
 
+class Problem(NamedTuple):
+    """What to train on, and the texts to predict."""
+
+    families: Families
+    classes: int
+    asked: list[Row]
+    seed: int
+
+
 class Learner(Protocol):
     tuned: str  # The name of what is tuned.
     tunings: Sequence[float]
@@ -25,15 +34,7 @@ class Learner(Protocol):
     search_trials: int
     described: dict[str, object]  # All that shapes its models.
 
-    def fit(
-        self,
-        families: Families,
-        classes: int,
-        arms: Sequence[Arm],
-        tunings: Sequence[float],
-        asked: list[Row],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
         """Trains a model for each arm and tuning. Returns their log-probabilities: [arm, tuning, text, class]."""
 
 
@@ -109,7 +110,7 @@ class Experiment:
         losses = [(arm.original_weight, arm.consistency) for arm in arms]
         key = digest(self.learner.described, families, classes, losses, list(tunings), asked, truth, trial.seed)
         if (stored := self._store.get(key)) is None:
-            scores = self.learner.fit(families, classes, arms, tunings, asked, trial.seed)
+            scores = self.learner.fit(Problem(families, classes, asked, trial.seed), arms, tunings)
             scores = scores.reshape(-1, len(asked), classes)
             loss = -scores[:, np.arange(len(truth)), truth].mean(axis=1)
             columns = {"labels": list(scores.argmax(axis=2).astype(np.int16)), "loss": np.nan_to_num(loss, nan=1e9)}

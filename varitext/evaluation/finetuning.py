@@ -17,6 +17,7 @@ from varitext.errors import UserError, first_line
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.copies import Families
 from varitext.evaluation.examples import Row
+from varitext.evaluation.experiment import Problem
 from varitext.training.losses import consistency_loss, mtv_loss
 
 UPDATES = 300
@@ -54,25 +55,13 @@ class FineTuner:
             cause = first_line(error)
             raise UserError(f"{model} cannot be fine-tuned: {cause}. Give --model an encoder such as BERT.") from error
 
-    def fit(
-        self,
-        families: Families,
-        classes: int,
-        arms: Sequence[Arm],
-        tunings: Sequence[float],
-        asked: list[Row],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
         return np.array(
-            [
-                [self._predict(*self._train(families, classes, arm, rate, seed), asked) for rate in tunings]
-                for arm in arms
-            ]
+            [[self._predict(*self._train(problem, arm, rate), problem.asked) for rate in tunings] for arm in arms]
         )
 
-    def _train(
-        self, families: Families, classes: int, arm: Arm, rate: float, seed: int
-    ) -> tuple[torch.nn.Module, torch.nn.Module]:
+    def _train(self, problem: Problem, arm: Arm, rate: float) -> tuple[torch.nn.Module, torch.nn.Module]:
+        families, classes, _, seed = problem
         torch.manual_seed(seed)
         body = copy.deepcopy(self._pretrained).to(self._device).train()
         head = torch.nn.Linear(self._width, classes, device=self._device)

@@ -10,6 +10,7 @@ from varitext.evaluation.arms import Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.copies import Families
 from varitext.evaluation.examples import Row
+from varitext.evaluation.experiment import Problem
 from varitext.evaluation.lbfgs import minimise
 
 UPDATES = 40
@@ -28,16 +29,9 @@ class LinearLearner:
         self._encoder, self._updates = encoder, updates or UPDATES
         self.described: dict[str, object] = {"name": "linear", "updates": self._updates, "features": encoder.identity}
 
-    def fit(
-        self,
-        families: Families,
-        classes: int,
-        arms: Sequence[Arm],
-        tunings: Sequence[float],
-        asked: list[Row],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
         """The problem is convex, so the seed plays no part."""
+        families, classes, asked, _ = problem
         features = self._features(families.texts + asked)
         features -= features[: families.originals].mean(axis=0)
         # With a spread of 1, the same values of C suit every encoder.
