@@ -93,11 +93,11 @@ def test_shuffled_labels_give_no_gain_in_a_cross_validation(compare, make_rows):
 def test_a_stopped_comparison_does_only_what_is_left(compare, synonyms_help, word_learner, monkeypatch):
     fit, calls = word_learner.fit, []
 
-    def stopping(*arguments):
-        calls.append(digest(*arguments[:2], *arguments[3:], str(arguments[2])))
+    def stopping(problem, arms, tunings):
+        calls.append(digest(problem, str(arms), tunings))
         if len(calls) == 5:
             raise KeyboardInterrupt
-        return fit(*arguments)
+        return fit(problem, arms, tunings)
 
     monkeypatch.setattr(word_learner, "fit", stopping)
     with pytest.raises(KeyboardInterrupt):
