@@ -58,6 +58,22 @@ def test_packs_hold_the_same_rows_in_fewer_shards(corpus, out, run, unpacked, ve
     assert run(corpus, out, *flags)["status"] == "up to date"
 
 
+def test_load_keeps_the_order_of_the_input_where_files_lie_between_those_of_a_pack(corpus, tmp_path, out, run):
+    run(corpus, out)
+    changed, *_ = largest_pack(out)[1:]
+    write_csv(corpus / os.path.basename(changed), rows(2, seed=77))
+    for number in range(0, FILES, 2):
+        write_csv(corpus / f"{number:02}b.csv", [rows(1, seed=100 + number)[0] | ({} if number % 3 else {"text": ""})])
+    run(corpus, out)
+    keys = [line.rpartition(",")[2] for path in sorted(corpus.iterdir()) for line in path.read_text().splitlines()[1:]]
+    whole = varitext.load(out)
+    assert whole["key"][: len(keys)] == keys
+    for dataset in (whole, *whole.split(0.3), whole.encode_labels("aug_source")):
+        table = dataset.to_arrow().to_pylist()
+        places = [(row["aug_kind"] != "original", keys.index(row["key"])) for row in table]
+        assert places == sorted(places) and len(table) == len(dataset) and list(dataset) == table
+
+
 def test_a_manifest_lists_each_shard_once_and_is_version_2_only_with_packs(corpus, out, run):
     run(corpus / "11-large.csv", out)
     assert Snapshot(out).manifest.format_version == 1

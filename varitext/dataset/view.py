@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from varitext.columns import require_column
 from varitext.dataset.classes import find_classes, with_class_numbers
+from varitext.dataset.order import Stretch, in_order, stretches
 from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families, Part, each
 from varitext.dataset.splitting import hold_out, named_split
 from varitext.errors import UserError
@@ -109,7 +110,7 @@ class Dataset:
     def to_arrow(self, columns: Names = None) -> pa.Table:
         """The originals in the order of the input, and then their copies."""
         read = each(lambda part: self.read(part, columns), self.parts)
-        tables = [families.originals for families in read] + [families.copies for families in read]
+        tables = [table for kind in (0, 1) for table in in_order(self._order, read, kind)]
         return pa.concat_tables(tables or [_no_rows(self.schema).select(self.find_columns(columns))])
 
     def to_pandas(self, columns: Names = None) -> "pandas.DataFrame":
@@ -154,10 +155,10 @@ class Dataset:
         return self.num_rows
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        """The rows of `to_arrow` as dicts, with one slice in memory at a time."""
-        for kind in ("originals", "copies") if self.with_copies else ("originals",):
-            for part in self.parts:
-                for batch in getattr(self.read(part), kind).to_batches(1024):
+        """The rows of `to_arrow` as dicts, with only the slice or the packs at hand in memory."""
+        for kind in (0, 1) if self.with_copies else (0,):
+            for table in in_order(self._order, map(self.read, self.parts), kind):
+                for batch in table.to_batches(1024):
                     yield from batch.to_pylist()
 
     def __getitem__(self, key: str | int | slice) -> Any:
@@ -177,6 +178,11 @@ class Dataset:
     @functools.cached_property
     def _table(self) -> pa.Table:
         return self.to_arrow()
+
+    @functools.cached_property
+    def _order(self) -> list[Stretch]:
+        plain = dataclasses.replace(self, encoded=())
+        return stretches(self.snapshot.manifest, lambda number: plain.read(self.parts[number], "aug_source"))
 
     def _size(self, part: Part) -> Size:
         if part.bits is None and not self.snapshot.manifest.settings["balance"]:
