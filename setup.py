@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -20,7 +21,7 @@ EXTRAS["benchmarks"] = [*EXTRAS["test"], "fast-aug", "nlpaug"]
 
 setup(
     name="varitext",
-    version="0.1.0",
+    version=runpy.run_path(str(HERE / "varitext/__init__.py"))["__version__"],
     description="Text augmentation as a data pipeline",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 ALGORITHM_VERSION = 1  # Raise it with any change that gives other copies for the same settings.
 
 _HOMES = {

@@ -5,7 +5,7 @@ import statistics
 from varitext.edits import edit_class
 from varitext.settings import Settings
 
-# Bytes of text at four copies a row: about twenty seconds of a core, or else as much as keeps memory small.
+# Bytes of text at four copies a row: about fifteen seconds of a core, or else as much as keeps memory small.
 _ON_A_CPU, _OTHERWISE = 64 << 10, 2 << 20
 _SMALLEST = 256
 _COST_OF_A_POLICY = 6
