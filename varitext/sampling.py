@@ -108,7 +108,7 @@ def sample(
             slots = slots[undrawn[slot_rows[slots]] > 0]
         if not len(slots):
             break
-        slots.sort()
+        slots.sort(kind="stable")  # They are in sorted runs already.
 
     slots, edits, verdicts, similarity, sides = rounds[0] if len(rounds) == 1 else _joined(rounds)
     kept = _kept_by_slot(slots, verdicts, len(slot_rows))

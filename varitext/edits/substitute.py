@@ -19,7 +19,7 @@ class Substitute(Edit, name="substitute"):
     def propose(self, words: Words, draws: Draws) -> Changes:
         _, shares, choices, pool = self.editor.vocabulary
         changes = room_for_changes(draws, pool.data)
-        _substitute(words.first, words.items, *draws, *changes[:2], *scratch(words, 1), shares, choices, pool.offsets)
+        _substitute(words.first, words.items, *draws, *changes[:2], *scratch(words, 2), shares, choices, pool.offsets)
         return changes
 
     def variety(self, words: Words, counts: np.ndarray) -> np.ndarray:
@@ -37,21 +37,25 @@ def _substitute(
     counts: np.ndarray,
     first_change: np.ndarray,
     changes: np.ndarray,
+    listed: np.ndarray,
     free: np.ndarray,
     shares: np.ndarray,
     choices: np.ndarray,
     pool: np.ndarray,
 ) -> None:
-    made = 0
+    made = size = 0
     for copy in range(len(rows)):
-        size = 0
-        for index in range(first[rows[copy]], first[rows[copy] + 1]):
-            free[np.uint64(size)] = index
-            size += words[np.uint64(index)].synonyms >= 0
+        if copy == 0 or rows[copy] != rows[copy - 1]:
+            size = 0
+            for index in range(first[rows[copy]], first[rows[copy] + 1]):
+                listed[np.uint64(size)] = index
+                size += words[np.uint64(index)].synonyms >= 0
+        for place in range(size):
+            free[place] = listed[place]
         for turn in range(min(counts[copy], size)):
             index = take_next(free, turn, size, keys[copy])
             new = synonym(shares, choices, words[np.uint64(index)].synonyms, fraction(keys[copy], size + turn))
-            made = note(changes, made, index, REPLACE, pool[new], pool[new + 1])
+            made = note(changes, made, index, REPLACE, pool[np.uint64(new)], pool[np.uint64(new + 1)])
         first_change[copy + 1] = made
 
 
@@ -67,5 +71,5 @@ def _count_ways(
                 own, size = count_synonyms(shares, words[index].synonyms), size + 1
                 ways[size] = 0
                 for n in range(size, 0, -1):
-                    ways[n] += own * ways[n - 1]
+                    ways[np.uint64(n)] += own * ways[np.uint64(n - 1)]
         variety[row] = ways[min(counts[row], size)] if size < _MOST_COUNTED else np.inf

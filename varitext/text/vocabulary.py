@@ -85,6 +85,7 @@ def find(table: np.ndarray, key: np.uint64) -> np.uint64:
 @inner
 def synonym(shares: np.ndarray, choices: np.ndarray, choice: int, chance: float) -> int:
     """One of the synonyms that begin at `choice`, by weight, as an index into the pool."""
+    choice += shares[np.uint64(choice)] <= chance  # Most words have one or two, and a branch would be a coin toss.
     while shares[np.uint64(choice)] <= chance:
         choice += 1
     size = len(choices)  # The remainder, with neither a division nor a branch.
