@@ -10,7 +10,7 @@ from apache_beam.metrics import Metrics
 
 from varitext.augmenter import Augmenter
 from varitext.errors import UserError
-from varitext.rows import augment_rows, given_id, label_names
+from varitext.rows import augment_rows, count_classes, given_id
 
 Row = dict[str, Any]
 _MOST_ROWS, _MOST_SCORED_ROWS = 4096, 256
@@ -31,8 +31,12 @@ class Augment(beam.PTransform):
         settings = self._augmenter.settings
         classes = None
         if settings.balance:
-            names = rows | "Labels" >> beam.FlatMap(label_names, settings)
-            classes = beam.pvalue.AsDict(names | "CountClasses" >> beam.combiners.Count.PerElement())
+            classes = beam.pvalue.AsDict(
+                rows
+                | "BatchLabels" >> beam.BatchElements(min_batch_size=_MOST_ROWS // 4, max_batch_size=_MOST_ROWS)
+                | "CountClasses" >> beam.FlatMap(count_classes, settings)
+                | "AddCounts" >> beam.CombinePerKey(sum)
+            )
         most = _MOST_SCORED_ROWS if settings.filtered else _MOST_ROWS
         return (
             rows

@@ -41,10 +41,10 @@ def given_id(row: Row, id_column: str) -> str:
     return str(value)
 
 
-def label_names(row: Row, settings: Settings) -> list[str]:
-    """The classes that the row counts towards under `balance`."""
-    table = _table([row], settings)
-    return list(class_counts(table, resolve_columns(table.schema, settings), settings))
+def count_classes(rows: Sequence[Row], settings: Settings) -> list[tuple[str, int]]:
+    """Each class with its number of rows, for `balance`."""
+    table = _table(rows, settings)
+    return list(class_counts(table, resolve_columns(table.schema, settings), settings).items())
 
 
 def _names(rows: Sequence[Row]) -> pa.Schema:

@@ -191,3 +191,10 @@ def test_a_megabyte_of_one_thing(unit):
     table = Augmenter(min_similarity=None).augment([text])
     assert table["text"][0].as_py() == text
     assert sum(table["aug_weight"].to_pylist()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("phrase", ["^top", "]end", "-flag", "\\path", "’tis", " Éclair "])
+def test_a_protected_phrase_may_begin_with_anything(phrase):
+    written = phrase.strip().lower().replace("’", "'")
+    made = copies(f"take the {written} big one now", ["dropout"], no_guards=True, protect=[f"{phrase} big"])
+    assert made and all(f"{written} big" in copy for copy in made)

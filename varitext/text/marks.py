@@ -72,4 +72,7 @@ def _phrases(phrases: tuple[str, ...], spaced: bool) -> re.Pattern[str]:
     either = "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in longest_first)
     either = re.sub("['’]", "['’]", either)
     # An edge that is no letter, as in "C++" or ".NET", needs no boundary.
-    return re.compile(rf"(?:(?<!\w)|(?!\w))(?:{either})(?:(?!\w)|(?<!\w))" if spaced else either, re.IGNORECASE)
+    whole = rf"(?:(?<!\w)|(?!\w))(?:{either})(?:(?!\w)|(?<!\w))" if spaced else f"(?:{either})"
+    # A look at the first letter spares most places the rest, and halves the time.
+    initials = "".join(sorted({re.escape(phrase.strip()[0]) for phrase in phrases}))
+    return re.compile(f"(?=[{initials}'’]){whole}", re.IGNORECASE)
