@@ -16,7 +16,7 @@ from benchmarks.timing import timed_run
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
-    parser.add_argument("--rows", type=int, default=45_000, help="choose it so that the first run takes ten minutes")
+    parser.add_argument("--rows", type=int, default=45_000)
     args = parser.parse_args()
     added = max(1, args.rows // 100)
     table = distinct_rows(args.data, "BANKING77", args.rows + 2 * added)

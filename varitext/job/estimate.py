@@ -4,7 +4,7 @@ from varitext.job.sizing import model_work
 from varitext.job.survey import Survey
 
 # Measured on an AMD EPYC (Zen 3): bytes of text a second on one core at four copies a row, and seconds to start.
-_SCORING_RATE, _EDITING_RATE = 3_600, 8_000_000
+_SCORING_RATE, _EDITING_RATE = 3_600, 12_000_000
 _START, _MODEL_START = 2.0, 3.0
 _SECONDS_A_FILE = 0.001
 
