@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pipelines.process import tuned_memory
+from pipelines.process import rare_collections
 from varitext import storage
 from varitext.formats.options import ReadOptions
 from varitext.job.finish import finish
@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--slices", type=int, nargs="+", default=[10_000, 100_000])
     print(f"{'slices':>9}{'planning':>12}{'commit':>10}{'nothing new':>14}{'manifest':>12}")
     for count in parser.parse_known_args()[0].slices:
-        with tempfile.TemporaryDirectory() as scratch, tuned_memory():  # As the command runs.
+        with tempfile.TemporaryDirectory() as scratch, rare_collections():  # As the command runs.
             print(measure(Path(scratch), count), flush=True)
 
 

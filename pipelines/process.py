@@ -72,7 +72,7 @@ def quiet() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def tuned_memory() -> Iterator[None]:
+def rare_collections() -> Iterator[None]:
     """Importing Beam and torch makes millions of objects that never die, and each collection would walk them all."""
     before = gc.get_threshold()
     gc.set_threshold(200_000, 20, 100)

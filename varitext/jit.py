@@ -1,4 +1,7 @@
-"""How the hot loops are compiled, and the few machine operations that numba lacks."""
+"""How the hot loops are compiled, and the few machine operations that numba lacks.
+
+The hottest index their arrays by `np.uint64`, which spares numba's test for a negative index.
+"""
 
 import contextlib
 from collections.abc import Callable

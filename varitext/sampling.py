@@ -98,10 +98,11 @@ def sample(
         if similarity is None:
             # A guess spares the encoder only where a redraw can make up for a wrong one.
             may_guess = settings.attempts > 1
-            similarity = cosine.judge(drawn, rows, may_guess) if cosine else rows * np.nan
+            similarity = cosine.judge(drawn, rows, may_guess) if cosine else np.full(len(rows), np.nan)
         rounds.append((slots, drawn.edits, drawn.verdicts, similarity, drawn.sides))
         slots = slots[drawn.verdicts > _NOTHING]
-        undrawn = drawer.variety(batch) if attempt == 0 and len(slots) else undrawn
+        if attempt == 0 and len(slots):
+            undrawn = drawer.variety(batch)
         if undrawn is not None:  # A row that has had all its candidates could only draw them again.
             new = (drawn.verdicts == _KEPT) | (drawn.verdicts > _DUPLICATE)
             undrawn -= np.bincount(rows[new], minlength=len(wanted))
@@ -177,4 +178,4 @@ def _drop_repeats(
             for slot in range(first_slot[rows[index]], first_slot[rows[index] + 1]):
                 repeats += seen[earlier, np.uint64(slot)] == digest
         verdicts[index] = _DUPLICATE if repeats else _KEPT
-        seen[attempt, slots[index]] = digests[index]
+        seen[attempt, slots[index]] = digest

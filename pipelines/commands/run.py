@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    with process.stoppable() as on_interrupt, process.quiet(), process.tuned_memory():
+    with process.stoppable() as on_interrupt, process.quiet(), process.rare_collections():
         from pipelines import runners, summary
         from pipelines.launch import launch
         from varitext.job.description import RunFailed

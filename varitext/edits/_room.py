@@ -29,7 +29,7 @@ def scratch(words: Words, lists: int) -> list[np.ndarray]:
 
 @compiled
 def _total(counts: np.ndarray) -> int:
-    """A tenth of the time of NumPy's sum, for the one text of a data loader."""
+    """NumPy's sum costs microseconds a call, which shows with the one text of a data loader."""
     total = 0
     for index in range(len(counts)):
         total += counts[index]

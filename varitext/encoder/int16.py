@@ -114,8 +114,9 @@ def _restore(out: np.ndarray, sums: np.ndarray, step: float, weight_steps: np.nd
 def _finish(out: np.ndarray, bias: np.ndarray, activate: bool) -> None:
     for column in range(len(out)):
         out[column] += bias[column]
-    for column in range(len(out) if activate else 0):
-        out[column] = gelu(out[column])
+    if activate:
+        for column in range(len(out)):
+            out[column] = gelu(out[column])
 
 
 @intrinsic

@@ -120,10 +120,7 @@ def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, se
 def _count_problems(manifest: Manifest) -> list[str]:
     shards = [shard for done in manifest.receipts() for shard in done.shards]
     listed = tuple(sum(shard.rows for shard in shards if shard.kind == kind) for kind in ("original", "augmented"))
-    if listed == (
-        manifest.counts.get("rows", 0),
-        _kept(manifest.counts),
-    ):
+    if listed == (manifest.counts.get("rows", 0), _kept(manifest.counts)):
         return []
     return ["The manifest's counts are not the sums of its shards' rows."]
 

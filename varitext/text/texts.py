@@ -72,9 +72,9 @@ class Texts(NamedTuple):
         return _digests(*self)
 
 
-def running_total(sizes: np.ndarray, kind: type = np.int32) -> np.ndarray:
+def running_total(sizes: np.ndarray) -> np.ndarray:
     """The offsets of pieces of these sizes."""
-    offsets: np.ndarray = np.zeros(len(sizes) + 1, kind)
+    offsets = np.zeros(len(sizes) + 1, np.int32)
     np.add.accumulate(sizes, out=offsets[1:])
     return offsets
 

@@ -27,9 +27,8 @@ def collate(items: Sequence[Any]) -> dict[str, Any]:
 
 def _column(values: list[Any]) -> Any:
     kinds = set(map(type, values))
-    with contextlib.suppress(
-        RuntimeError, TypeError, ValueError
-    ):  # Huge numbers, lists of texts or of unequal lengths.
+    # Huge numbers, and lists of texts or of unequal lengths, make no tensor.
+    with contextlib.suppress(RuntimeError, TypeError, ValueError):
         if kinds <= {bool, int, float}:
             return torch.tensor(values)
         if all(issubclass(kind, int | float | list | np.ndarray | torch.Tensor) for kind in kinds):
