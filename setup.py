@@ -15,7 +15,7 @@ EXTRAS = {
 EXTRAS["test"] = [
     *(package for extra in ("excel", "lexicon", "s3", "train") for package in EXTRAS[extra]),
     *["duckdb", "hypothesis", "moto[server]", "mypy", "openpyxl", "playwright", "pytest", "ruff", "scikit-learn"],
-    "sentence-transformers",
+    *["import-linter", "sentence-transformers"],
 ]
 EXTRAS["benchmarks"] = [*EXTRAS["test"], "fast-aug", "nlpaug"]
 

@@ -11,7 +11,7 @@ ARGUMENTS = {
     "edits": [],
     "encoder": ["speed"],
     "whole_job": [],
-    "doors": [],
+    "interfaces": [],
     "commands": [],
     "formats": [],
     "overhead": [],

@@ -20,7 +20,7 @@ import varitext
 from benchmarks import corpora
 from benchmarks.timing import command, print_table, run_parts, seconds
 from pipelines import cli
-from varitext.encoder.lanes import Lanes
+from varitext.models.lanes import Lanes
 
 SIZES = [(1, 1), (1_000, 1), (1_000_000, 1), (100_000, 5_000)]  # Rows and files.
 
@@ -41,7 +41,7 @@ def on_one_output(table: pa.Table, files: int, scratch: Path) -> dict[str, float
         "report": command("report", out, "--output", scratch / "report.html").seconds,
         "load(...).to_arrow()": seconds(lambda: varitext.load(out).to_arrow(), rounds=2),
         "Arrow alone reads the shards": seconds(lambda: pq.read_table(shards()), rounds=2),
-        "SHA-256 of the shards": seconds(lambda: [hashlib.sha256(own.read_bytes()).digest() for own in shards()]),
+        "SHA-256 of the shards": seconds(lambda: [hashlib.sha256(path.read_bytes()).digest() for path in shards()]),
     }
 
 

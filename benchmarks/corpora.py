@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
+from varitext.tables.inputs import Inputs
 
 
 class Corpus(NamedTuple):
@@ -41,7 +42,7 @@ CORPORA = {
 
 def read(data: Path, name: str, split: str = "train") -> pa.Table:
     corpus = CORPORA[name]
-    tables = read_corpus(data / getattr(corpus, split), corpus.reading, "all")
+    tables = Inputs(data / getattr(corpus, split), corpus.reading, Settings(split="all"))
     return pa.concat_tables(table for _, table in tables).rename_columns(corpus.names or {})
 
 
@@ -56,13 +57,13 @@ def distinct_rows(data: Path, name: str, count: int | None = None) -> pa.Table:
     order = list(range(len(table)))
     random.Random(0).shuffle(order)
     table = real = table.take(order)
-    words, chance = [text.split() for text in real["text"].to_pylist()], np.random.default_rng(0)
-    heads = pa.array([" ".join(own[: len(own) // 2]) for own in words], pa.large_string())
-    tails = pa.array([" ".join(["", *own[len(own) // 2 :]]) for own in words], pa.large_string())
+    words, rng = [text.split() for text in real["text"].to_pylist()], np.random.default_rng(0)
+    heads = pa.array([" ".join(row[: len(row) // 2]) for row in words], pa.large_string())
+    tails = pa.array([" ".join(["", *row[len(row) // 2 :]]) for row in words], pa.large_string())
     if (count or 0) > len(heads.unique()) * len(tails.unique()) // 2:
         raise SystemExit(f"{name} is too small for {count:,} different texts.")
     while len(table) < (count or 0):
-        first, second = chance.integers(len(real), size=(2, (count - len(table)) * 5 // 4))
+        first, second = rng.integers(len(real), size=(2, (count - len(table)) * 5 // 4))
         joined = pc.binary_join_element_wise(heads.take(first), tails.take(second), pa.scalar("", heads.type))
         more = real.take(first).set_column(0, "text", joined.cast(real["text"].type))
         table = _without_repeats(pa.concat_tables([table, more]))

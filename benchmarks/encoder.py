@@ -1,10 +1,8 @@
-"""The encoder beside sentence-transformers and the machine's limit, errors of rounding, and what the estimate skips.
+"""The encoder beside sentence-transformers and the machine's limit, and errors of rounding.
 
-python -m benchmarks.encoder DATA_DIR [speed | yield]
+python -m benchmarks.encoder DATA_DIR [speed | rounding]
 """
 
-import functools
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,15 +11,14 @@ import torch
 
 import varitext
 from benchmarks import corpora
-from benchmarks.timing import cpu_seconds, run_parts, seconds
+from benchmarks.timing import run_parts, seconds
+from varitext.config.settings import ENGLISH_ENCODER
 from varitext.encoder import load_encoder
-from varitext.encoder.description import describe
-from varitext.encoder.files import resolve_encoder
-from varitext.encoder.lanes import Lanes
-from varitext.settings import ENGLISH_ENCODER
+from varitext.models.description import describe
+from varitext.models.hub import find_model
+from varitext.models.lanes import Lanes
 
 MODEL = ENGLISH_ENCODER
-UNSEEN = ("BANKING77", "GoEmotions", "TweetEval", "SUBJ")  # The estimate was fitted on none of these.
 
 
 def product_limit(cores: int) -> float:
@@ -39,7 +36,7 @@ def product_limit(cores: int) -> float:
 
 def operations(texts: list[str]) -> float:
     """In the model's matrix products, without padding."""
-    config = describe(resolve_encoder(MODEL).folder).config
+    config = describe(find_model(MODEL).folder).config
     width, wide = config["hidden_size"], config["intermediate_size"]
     lengths = np.array([len(window) for _, window, _ in load_encoder(MODEL, "cpu").windower.windows(texts)])
     return config["num_hidden_layers"] * float((lengths * 4 * width * (2 * width + wide + lengths)).sum())
@@ -78,25 +75,13 @@ def candidates(texts: list[str]) -> tuple[list[str], np.ndarray]:
     return [row["text"] for row in copies], np.array([texts.index(originals[row["aug_parent"]]) for row in copies])
 
 
-def yields(data: Path) -> None:
-    encoder = load_encoder(MODEL, "cpu", "float32")
-    encoder.scorer(["a"]).hopeless(["b"], np.array([0]), 0.8)
+def rounding(data: Path) -> None:
     exact, rounded = [], {"auto": [], "int8": []}
-    print("corpus, threshold: candidates that pass | scored ones that pass | passing ones skipped | estimate's cost")
-    for name in UNSEEN:
+    for name in ("BANKING77", "GoEmotions", "TweetEval", "SUBJ"):
         texts = corpora.texts(data, name, 250)
         copies, parents = candidates(texts)
-        exact.append(encoder.scorer(texts).similarity(copies, parents))
-        scorers = {precision: load_encoder(MODEL, "cpu", precision).scorer(texts) for precision in rounded}
-        scoring = cpu_seconds(functools.partial(scorers["auto"].similarity, copies, parents), rounds=1)
-        for precision, scorer in scorers.items():
-            rounded[precision].append(scorer.similarity(copies, parents))
-        for threshold in (0.7, 0.8, 0.9):
-            start = time.process_time()
-            skipped, passes = encoder.scorer(texts).hopeless(copies, parents, threshold), exact[-1] >= threshold
-            cost = (time.process_time() - start) / scoring
-            shares = passes.mean(), passes[~skipped].mean(), skipped[passes].mean(), cost
-            print(f"{name:12} {threshold}: " + " | ".join(f"{share:6.1%}" for share in shares))
+        for precision, scores in {"float32": exact, **rounded}.items():
+            scores.append(load_encoder(MODEL, "cpu", precision).scorer(texts).similarity(copies, parents))
     real = np.concatenate(exact)
     for precision, scores in rounded.items():
         rough = np.concatenate(scores)
@@ -106,4 +91,4 @@ def yields(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"speed": speed, "yield": yields})
+    run_parts(__doc__, {"speed": speed, "rounding": rounding})

@@ -20,8 +20,8 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from benchmarks.timing import cpu_seconds
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from varitext.config.reading import ReadOptions
+from varitext.tables.inputs import Inputs
 
 LATIN = {"encoding": "latin-1"}
 STATED: dict[str, tuple[int, dict]] = {
@@ -50,19 +50,19 @@ STATED: dict[str, tuple[int, dict]] = {
 }
 PEAK = """
 import re, sys
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
-for _ in read_corpus(sys.argv[1], ReadOptions()): pass
+from varitext.config.reading import ReadOptions
+from varitext.tables.inputs import Inputs
+for _ in Inputs(sys.argv[1], ReadOptions()): pass
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
 def rows_of(path: Path, **options: str) -> list[dict]:
-    return [row for _, table in read_corpus(path, ReadOptions(**options)) for row in table.to_pylist()]
+    return [row for _, table in Inputs(path, ReadOptions(**options)) for row in table.to_pylist()]
 
 
 def count_rows(path: Path) -> int:
-    return sum(table.num_rows for _, table in read_corpus(path, ReadOptions()))
+    return sum(table.num_rows for _, table in Inputs(path, ReadOptions()))
 
 
 def is_right(path: Path, name: str) -> bool:

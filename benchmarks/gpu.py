@@ -32,9 +32,9 @@ PARTS = (
 
 def invented_texts(count: int) -> list[str]:
     """Sentences of 10 to 20 words, all different."""
-    choices, chance, texts = [part.split(", ") for part in PARTS], random.Random(0), {}
+    choices, rng, texts = [part.split(", ") for part in PARTS], random.Random(0), {}
     while len(texts) < count:
-        texts[" ".join(map(chance.choice, choices)) + "."] = None
+        texts[" ".join(map(rng.choice, choices)) + "."] = None
     return list(texts)
 
 

@@ -17,18 +17,19 @@ import numpy as np
 
 from benchmarks.corpora import read
 from benchmarks.peers import SENTIMENT_JUDGE
-from varitext.policy.classifier import load_classifier
+from varitext.agent.environment import Actor, Environment
+from varitext.agent.episodes import Episodes
+from varitext.agent.network import act
+from varitext.agent.observer import Observer
+from varitext.config.policy import PUBLISHED, Training
+from varitext.config.settings import Settings
+from varitext.kernel.resolving import resolved
+from varitext.models.sequence_classifier import load_classifier
 from varitext.policy.comparison import always, as_text, at_best_step, at_random, of_copies, random_mode, summarise
 from varitext.policy.corpus import Sample, take_sample
-from varitext.policy.environment import Actor, Environment
-from varitext.policy.episodes import Episodes
 from varitext.policy.learning import learn, play, standard_error
-from varitext.policy.network import act
-from varitext.policy.observer import Observer
-from varitext.policy.options import PUBLISHED, Training
 from varitext.policy.rewards import Reward
 from varitext.policy.task import as_batch, on_one_core, set_up, sides_of
-from varitext.settings import Settings
 
 SETS = ("TREC", "SST-2", "BANKING77")
 PARTS = {"targets": SETS, "judge": ["SST-2"], "rewards": SETS, "thresholds": ["TREC"], "speed": SETS}
@@ -40,7 +41,7 @@ def pooled(batches: Iterable[Episodes]) -> Episodes:
 
 class Study:
     def __init__(self, name: str, args: argparse.Namespace) -> None:
-        self.settings, self.seeds = Settings().resolved(), range(args.seeds)
+        self.settings, self.seeds = resolved(Settings()), range(args.seeds)
         self.training = Training(episodes=args.episodes, held_out=args.held_out)
 
         def sample(split: str, size: int) -> Sample:
@@ -48,7 +49,7 @@ class Study:
 
         taken = sample("train", self.training.sample)
         seen = {example.texts for example in taken.examples}
-        self.test = [own for own in sample("test", 2 * args.texts).examples if own.texts not in seen][: args.texts]
+        self.test = [row for row in sample("test", 2 * args.texts).examples if row.texts not in seen][: args.texts]
         self.task = set_up(taken, self.settings, self.training, lambda line: None)
         self.environment, self.reward = self.task.environment, Reward.of(self.training)
         self.edits = self.environment.rules.edits
@@ -98,17 +99,17 @@ class Study:
         for seed in self.seeds:
             batch = as_batch(self.test, self.environment.editor, seed)
             episodes, (texts,), _ = self.environment.roll_out(batch, every, batch.keys, self.policy(seed))
-            own = np.flatnonzero(episodes.kept[:, 0])
-            hardness = episodes.divergence[own, -1]
+            ours = np.flatnonzero(episodes.kept[:, 0])
+            hardness = episodes.divergence[ours, -1]
             matches = np.abs(hardness[:, None] - divergence).argmin(axis=1)
-            changed = judge([texts.take(own)])[:, :2].argmax(axis=1) != verdicts[own]
+            changed = judge([texts.take(ours)])[:, :2].argmax(axis=1) != verdicts[ours]
             also = judge([sides[0].take(matches)])[:, :2].argmax(axis=1) != verdicts[rows[matches]]
-            pairs.append((own, rows[matches], changed, also, hardness, divergence[matches]))
-        own, others, changed, also, hardness, matched = map(np.concatenate, zip(*pairs, strict=True))
+            pairs.append((ours, rows[matches], changed, also, hardness, divergence[matches]))
+        ours, others, changed, also, hardness, matched = map(np.concatenate, zip(*pairs, strict=True))
         # Copies of one text are alike, so the error is taken over the texts.
-        by_text = [np.bincount(at, flips - flips.mean(), len(every)) for at, flips in ((own, changed), (others, also))]
-        error = np.linalg.norm(by_text[0] - by_text[1]) / len(own)
-        print(f"The judge changes its verdict on {changed.mean():.1%} of {len(own)} of the policy's copies", end=" ")
+        by_text = [np.bincount(at, flips - flips.mean(), len(every)) for at, flips in ((ours, changed), (others, also))]
+        error = np.linalg.norm(by_text[0] - by_text[1]) / len(ours)
+        print(f"The judge changes its verdict on {changed.mean():.1%} of {len(ours)} of the policy's copies", end=" ")
         print(f"(divergence {hardness.mean():.4f}), and on {also.mean():.1%} of their matches ({matched.mean():.4f})")
         print(f"out of {len(rows)} random copies. The difference has a standard error of {error:.1%}.")
 

@@ -11,14 +11,14 @@ from benchmarks.papers.protocol import load, parser_for, sample
 from benchmarks.papers.sda import trained_policy
 from benchmarks.timing import print_table
 from varitext import Augmenter
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.settings import ENGLISH_ENCODER, Settings
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.evaluate import open_learner
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.experiment import Experiment
 from varitext.evaluation.intervals import Pair, paired_interval
-from varitext.evaluation.options import EvaluateOptions
 from varitext.evaluation.trials import Fold, plan_folds
-from varitext.settings import ENGLISH_ENCODER, Settings
 
 # Rows per class and draws of them, so that each corpus costs about as much.
 SEARCH = {"TREC": (10, 3), "SST-2": (20, 3), "BANKING77": (5, 1)}
@@ -63,8 +63,8 @@ def search(args: argparse.Namespace) -> None:
         prepared.append((experiment, [trial._replace(test=trial.test[:0]) for trial in fold]))
 
     def row(candidate: str) -> list[str]:
-        gains = np.transpose([validation_gains(args, *own, candidate) for own in prepared])
-        return [candidate, *(f"{np.mean(own):+.1f} ({' '.join(f'{gain:+.1f}' for gain in own)})" for own in gains)]
+        gains = np.transpose([validation_gains(args, *corpus, candidate) for corpus in prepared])
+        return [candidate, *(f"{np.mean(row):+.1f} ({' '.join(f'{gain:+.1f}' for gain in row)})" for row in gains)]
 
     print(f"Gain on validation rows: the mean ({' '.join(args.corpora)})\n")
     print_table(["Copies", *args.losses], map(row, args.candidates))
@@ -91,14 +91,14 @@ def test(args: argparse.Namespace) -> None:
             for shots in args.shots:
                 (fold,) = plan_folds(experiment.examples, args.seeds, shots)
                 outcomes = experiment.run([BASELINE, arm], fold)
-                pairs, cells, own = experiment.pairs(fold, outcomes[BASELINE], outcomes[arm]), [], []
+                pairs, cells, figures = experiment.pairs(fold, outcomes[BASELINE], outcomes[arm]), [], []
                 for part in np.split(np.arange(len(fold[0].test)), len(tests)):
                     parts = [Pair(*(column[part] for column in pair)) for pair in pairs]
                     baseline = 100 * np.mean([pair.baseline == pair.truth for pair in parts])
                     gain, low, high = paired_interval("accuracy", parts)
                     cells += [f"{baseline:.1f}", f"{gain:+.1f} ({low:+.1f} to {high:+.1f})"]
-                    own.append((baseline, gain))
-                measured.append(own)
+                    figures.append((baseline, gain))
+                measured.append(figures)
                 yield [corpus, shots, *cells]
         yield ["Mean", "", *(cell for b, g in np.mean(measured, axis=0) for cell in (f"{b:.1f}", f"{g:+.1f}"))]
 

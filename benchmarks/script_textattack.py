@@ -34,7 +34,9 @@ def main(source: str, target: str) -> None:
     augmenters = [Augmenter(getattr(transformations, name)(), constraints, STRENGTH) for name in names]
     augmenters[0].augment("a first call loads WordNet")
     texts, began = pq.read_table(source)["text"].to_pylist()[:ROWS], time.perf_counter()
-    made = {(text, copy) for text in texts for own in augmenters for copy in own.augment(text) if copy != text}
+    made = {
+        (text, copy) for text in texts for augmenter in augmenters for copy in augmenter.augment(text) if copy != text
+    }
     print(time.perf_counter() - began)
     pq.write_table(pa.table(list(zip(*made, strict=True)), ["original", "text"]), target)
 

@@ -13,16 +13,16 @@ import pyarrow as pa
 
 from pipelines.process import rare_collections
 from varitext import storage
-from varitext.formats.options import ReadOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 from varitext.job.finish import finish
-from varitext.job.options import JobOptions
 from varitext.job.plan import plan
 from varitext.job.survey import survey
 from varitext.job.tasks import Shape
 from varitext.output.folder import AUGMENTED, MANIFEST, ORIGINAL, SHAPES
 from varitext.output.manifest import Receipt, Slice, Source, digest, encode_schema, read_manifest
 from varitext.output.shards import stage_file
-from varitext.settings import Settings
 
 
 def timed(action: Callable, *arguments: object) -> tuple:

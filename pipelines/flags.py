@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from varitext.config.options import Options, flag, kind_of
+from varitext.config.settings import read_no_filter
 from varitext.errors import UserError, did_you_mean
-from varitext.options import Options, flag, kind_of
-from varitext.settings import read_no_filter
 
 _METAVARS = {int: "N", float: "F"}
 
@@ -50,6 +50,11 @@ def _add_flag(section: Any, field: dataclasses.Field[Any]) -> None:
         section.add_argument(flag(field.name), type=kind, metavar=metavar, **common)
 
 
+def require_places(options: Any, usage: str) -> None:
+    if not options.inputs or not options.output:
+        raise UserError(f"There is no {'--output' if options.inputs else 'input'}. Write it as: varitext {usage}")
+
+
 def read_options(args: argparse.Namespace, *groups: type[Options]) -> tuple[Any, ...]:
     """One instance of each group, from the flags over the recipe over the defaults."""
     return tuple(group.from_dict(values) for group, values in zip(groups, read_values(args, *groups), strict=True))
@@ -58,9 +63,9 @@ def read_options(args: argparse.Namespace, *groups: type[Options]) -> tuple[Any,
 def read_values(args: argparse.Namespace, *groups: type[Options]) -> list[dict[str, Any]]:
     """For each group, the values that the flags or the recipe set."""
     names = [[field.name for field in dataclasses.fields(group)] for group in groups]
-    recipe = _read_recipe(args.recipe, [name for own in names for name in own]) if args.recipe else {}
+    recipe = _read_recipe(args.recipe, [name for fields in names for name in fields]) if args.recipe else {}
     values = recipe | vars(args)
-    return [{name: values[name] for name in own if name in values} for own in names]
+    return [{name: values[name] for name in fields if name in values} for fields in names]
 
 
 def _read_recipe(path: str, known: list[str]) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from pipelines import progress, summary
 from pipelines.process import OnInterrupt
 from pipelines.runners.base import Runner
 from transforms.failures import carried_by
-from varitext.formats.options import ReadOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 from varitext.job.description import Job
-from varitext.job.options import JobOptions
 from varitext.job.survey import Survey, survey
 from varitext.job.watch import watching
 from varitext.output.claim import check_is_ours, claim, committed
@@ -17,7 +18,6 @@ from varitext.output.commit import clear_staging
 from varitext.output.condition import set_aside
 from varitext.output.folder import STRAYS, Folder
 from varitext.output.manifest import Manifest, read_manifest
-from varitext.settings import Settings
 
 
 def launch(
@@ -27,7 +27,7 @@ def launch(
     began, folder = time.monotonic(), Folder(options.output or "")
 
     def look(previous: Manifest | None) -> Survey:
-        found = survey(options, runner.settings_for(settings), reading, previous, runner.lanes)
+        found = survey(options, runner.settings_for(settings), reading, previous, runner.threads)
         runner.check(found.job, [file.url for file in found.read])
         return found
 
@@ -53,7 +53,7 @@ def launch(
 
 def _run(job: Job, runner: Runner, on_interrupt: OnInterrupt) -> None:
     with watching(job.run) as watch:
-        reading = (lambda: (watch.rows, watch.total)) if runner.lanes else progress.from_receipts(job)
+        reading = (lambda: (watch.rows, watch.total)) if runner.threads else progress.from_receipts(job)
         try:
             with progress.showing(reading):
                 runner.run(job, on_interrupt)

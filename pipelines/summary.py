@@ -9,23 +9,30 @@ from varitext.languages import get_language
 from varitext.output.folder import BAD_ROWS
 from varitext.output.manifest import Manifest
 
+_UPGRADE = (
+    "{:,} rows keep the copies that an earlier varitext made. New rows get today's edits and defaults; "
+    "--overwrite remakes all."
+)
+
 
 def outline(survey: Survey, status: str) -> dict[str, Any]:
     earlier, settings = survey.earlier, survey.job.settings
     kept = {source.url for source in survey.keep}
-    changed = sum(file.url in earlier for file in survey.read)
+    known = [(file, earlier[file.url]) for file in survey.read if file.url in earlier]
+    same = sum((file.size, file.stamp) == (was.size, was.stamp) for file, was in known) if survey.upgraded else 0
     gone_and_kept = sum(source.url in kept for source in survey.gone)
     return {
         "status": status,
         "output": survey.job.output,
         "files": {
-            "new": len(survey.read) - changed,
-            "changed": changed,
-            "unchanged": len(kept) - gone_and_kept,
+            "new": len(survey.read) - len(known),
+            "changed": len(known) - same,
+            "unchanged": len(kept) - gone_and_kept + same,
             "gone": len(survey.gone),
         },
         "repairs": len(survey.broken) + len(survey.strays),
         "replaces": survey.replaces,
+        "upgraded": survey.upgraded,
         "language": settings.language,
         "edits": list(settings.edits) if settings.edits else None,
         "encoder": settings.encoder if settings.filtered else None,
@@ -50,6 +57,9 @@ def of_run(survey: Survey, manifest: Manifest, seconds: float) -> dict[str, Any]
     return outline(survey, "committed" if worked else "up to date") | {
         "notes": list(dict.fromkeys([*(manifest.notes if worked else ()), *survey.notes])),
         "rows": manifest.counts.get("rows", 0),
+        "rows_by_earlier_versions": sum(
+            done.counts["rows"] for done in manifest.receipts() if done.recipe in manifest.earlier
+        ),
         "rows_processed": manifest.last_run["rows"] if worked else 0,
         "slices_processed": manifest.last_run["slices"] if worked else 0,
         "kept": totals["kept"].total(),
@@ -71,6 +81,8 @@ def as_text(summary: dict[str, Any]) -> str:
         lines.append(("Dropped", _total(summary["dropped"])))
         if summary["left_out"]:
             lines.append(("Left out", f"{_total(summary['left_out'])}; these rows stay as originals, with no copies"))
+        if earlier := summary["rows_by_earlier_versions"]:
+            lines.append(("Upgrade", _UPGRADE.format(earlier)))
         if summary["bad_rows"]:
             lines.append(("Bad rows", f"{summary['bad_rows']:,} skipped, and saved in {summary['output']}/{BAD_ROWS}"))
     if summary["repairs"]:

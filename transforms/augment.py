@@ -8,9 +8,9 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.metrics import Metrics
 
-from varitext.augmenter import Augmenter
 from varitext.errors import UserError
-from varitext.rows import augment_rows, count_classes, given_id
+from varitext.kernel.augmenter import Augmenter
+from varitext.kernel.rows import augment_rows, count_classes, given_id
 
 Row = dict[str, Any]
 _MOST_ROWS, _MOST_SCORED_ROWS = 4096, 256

@@ -18,14 +18,14 @@ METRICS = "varitext"
 
 
 class Spread(beam.PTransform):
-    """A reshuffle of (lane, item) pairs that keeps each lane together. Without it one worker would do everything."""
+    """A reshuffle of (worker, item) pairs that keeps a share together. Without it one worker would do everything."""
 
     def expand(self, pairs: Any) -> Any:
         return pairs | beam.GroupByKey() | "Unpack" >> beam.FlatMap(_items)
 
 
-def _items(lane: tuple[int, Iterable[Any]]) -> Iterable[Any]:
-    return lane[1]
+def _items(share: tuple[int, Iterable[Any]]) -> Iterable[Any]:
+    return share[1]
 
 
 class _Step(beam.DoFn):

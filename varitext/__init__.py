@@ -3,13 +3,14 @@
 import importlib
 from typing import Any
 
-__version__ = "0.2.0"
-ALGORITHM_VERSION = 1  # Raise it with any change that gives other copies for the same settings.
+__version__ = "0.3.0"
+ALGORITHM_VERSION = 2  # Raise it with any change that gives other rows for the same command.
 
 _HOMES = {
-    "Augmenter": "augmenter",
+    "Augmenter": "kernel.augmenter",
     "Edit": "edits",
-    "Settings": "settings",
+    "Settings": "config.settings",
+    "TextEdit": "edits._texts",
     "UserError": "errors",
     "WordEdit": "edits._words",
     "load": "dataset",

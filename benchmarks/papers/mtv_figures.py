@@ -9,8 +9,8 @@ from benchmarks.papers.mtv_table import BEST_STRENGTHS, add_sizes, measure, on_a
 from benchmarks.papers.protocol import parser_for
 from benchmarks.papers.svm import Svm
 from benchmarks.timing import print_table
-from varitext.charts import Series, heat_map, line_chart
 from varitext.evaluation.cache import CachedEncoder
+from varitext.pages.charts import Series, heat_map, line_chart
 
 STRENGTHS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
 WEIGHTS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
@@ -35,8 +35,8 @@ def main() -> None:
     gains = np.reshape(others, (len(edits), len(WEIGHTS), len(STRENGTHS))) - baseline
 
     charts, rows = {}, []
-    for edit, own in zip(edits, gains, strict=True):
-        lines = [Series("traditional", STRENGTHS, own[0]), Series("MTV", STRENGTHS, own[WEIGHTS.index(0.5)])]
+    for edit, curves in zip(edits, gains, strict=True):
+        lines = [Series("traditional", STRENGTHS, curves[0]), Series("MTV", STRENGTHS, curves[WEIGHTS.index(0.5)])]
         charts[edit] = line_chart(lines, edit, "strength", "gain, points", baseline=0, width=400, height=260)
         rows += [[f"{edit}, {line.name}", *(f"{gain:+.1f}" for gain in line.y)] for line in lines]
     mean = gains.mean(axis=0).tolist()

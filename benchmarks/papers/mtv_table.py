@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.papers.protocol import letters_only, load, parser_for, sample
 from benchmarks.papers.svm import Svm
 from benchmarks.timing import print_table
+from varitext.config.settings import Settings
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.examples import Examples
@@ -14,7 +15,6 @@ from varitext.evaluation.experiment import Experiment
 from varitext.evaluation.intervals import paired_interval
 from varitext.evaluation.metrics import score
 from varitext.evaluation.trials import Trial, plan_folds
-from varitext.settings import Settings
 
 PROTOCOL = Settings(copies=2, synonyms="uniform", no_guards=True, min_similarity=None)
 BEST_STRENGTHS = {"shuffle": (0.05, 0.4), "dropout": (0.1, 0.4), "inject": (0.05, 0.5), "substitute": (0.05, 0.3)}
@@ -37,10 +37,10 @@ def measure(args, examples: Examples, learner: Svm, trial: Trial, cells: list[di
     """The accuracy of the baseline, then of each cell, with the interval of its gain."""
     experiment, seeds = Experiment(examples, PROTOCOL, learner, args.cache), range(args.seeds)
     arms = [[Arm(PROTOCOL.replace(**cell, copies=args.copies, seed=seed)) for seed in seeds] for cell in cells]
-    outcomes = experiment.run([BASELINE, *(arm for own in arms for arm in own)], [trial])
+    outcomes = experiment.run([BASELINE, *(arm for row in arms for arm in row)], [trial])
     results = [(score("accuracy", examples.labels[trial.test], outcomes[BASELINE].test[0]), "")]
-    for own in arms:
-        pairs = [experiment.pairs([trial], outcomes[BASELINE], outcomes[arm])[0] for arm in own]
+    for row in arms:
+        pairs = [experiment.pairs([trial], outcomes[BASELINE], outcomes[arm])[0] for arm in row]
         gain, low, high = paired_interval("accuracy", pairs)
         results.append((results[0][0] + gain, f"{gain:+.1f} ({low:+.1f} to {high:+.1f})"))
     return results

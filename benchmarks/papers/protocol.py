@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.corpora import CORPORA, read
+from varitext.config.settings import PRECISIONS
 from varitext.evaluation.trials import interleaved
-from varitext.settings import PRECISIONS
 
 
 def parser_for(description: str | None, corpora: Sequence[str], model: str) -> argparse.ArgumentParser:

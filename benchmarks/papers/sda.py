@@ -8,17 +8,17 @@ import pyarrow as pa
 
 from benchmarks.papers.protocol import load, parser_for, sample
 from benchmarks.timing import print_table
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.settings import Settings
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.evaluate import open_learner
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.experiment import Experiment
 from varitext.evaluation.intervals import paired_interval
 from varitext.evaluation.metrics import score
-from varitext.evaluation.options import EvaluateOptions
 from varitext.evaluation.store import digest
 from varitext.evaluation.trials import plan_folds
 from varitext.policy.training import train_policy
-from varitext.settings import Settings
 
 CORPORA = ("SST-2", "SST-5", "CR", "MPQA", "SUBJ", "TREC")
 # The published loss is CE(original) + 0.6 CE(copies) + 0.99 Σ JS, here divided by 1.6.
@@ -54,7 +54,9 @@ def compare(args: argparse.Namespace, corpus: str) -> list[str]:
     experiment = Experiment(examples, shared, open_learner(options, shared, args.cache), args.cache)
     (fold,) = plan_folds(examples, args.seeds)
     outcomes = experiment.run([BASELINE, *arms], fold)
-    baseline = sum(score("accuracy", examples.labels[fold[0].test], own) for own in outcomes[BASELINE].test) / len(fold)
+    baseline = sum(
+        score("accuracy", examples.labels[fold[0].test], labels) for labels in outcomes[BASELINE].test
+    ) / len(fold)
     gains = [paired_interval("accuracy", experiment.pairs(fold, outcomes[BASELINE], outcomes[arm])) for arm in arms]
     return [corpus, f"{baseline:.1f}", *(f"{gain:+.1f} ({low:+.1f} to {high:+.1f})" for gain, low, high in gains)]
 

@@ -51,7 +51,7 @@ def solve(
     x: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor, classes: int, cs: Sequence[float]
 ) -> torch.Tensor:
     """[C, class, feature], each class against the rest. Each C starts from the solution of the one before."""
-    x, labels, weights = (own[weights > 0] for own in (x, labels, weights))
+    x, labels, weights = (array[weights > 0] for array in (x, labels, weights))
     whole = _gram(x, weights)
     solutions = torch.zeros(len(cs), classes, x.shape[1])
     for label in range(classes == 2, classes):  # Of two classes, one is the other's mirror.

@@ -6,11 +6,10 @@ import sys
 from pathlib import Path
 
 from pipelines import process
-from pipelines.flags import add_options, read_values
-from varitext.errors import UserError
-from varitext.evaluation.options import EvaluateOptions
-from varitext.formats.options import ReadOptions
-from varitext.settings import Settings
+from pipelines.flags import add_options, read_values, require_places
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    own, given, for_reading = read_values(args, EvaluateOptions, Settings, ReadOptions)
-    options, reading = EvaluateOptions.from_dict(own), ReadOptions.from_dict(for_reading)
-    if not options.inputs or not options.output:
-        lacking = "--output" if options.inputs else "training set"
-        raise UserError(f"There is no {lacking}. Write it as: varitext evaluate TRAIN --test TEST --output DIR")
+    for_evaluating, given, for_reading = read_values(args, EvaluateOptions, Settings, ReadOptions)
+    options, reading = EvaluateOptions.from_dict(for_evaluating), ReadOptions.from_dict(for_reading)
+    require_places(options, "evaluate TRAIN --test TEST --output DIR")
     with process.stoppable():
         from varitext.evaluation import results, wording
         from varitext.evaluation.evaluate import evaluate
@@ -41,6 +38,6 @@ def main(args: argparse.Namespace) -> int:
                 file=sys.stderr,
             )
             return 1
-    files = ", ".join(str(Path(options.output, name)) for name in (results.PAGE, results.FIGURES, results.RECIPE))
+    files = ", ".join(str(Path(str(options.output), name)) for name in (results.PAGE, results.FIGURES, results.RECIPE))
     print(json.dumps(figures) if options.json else f"{wording.summary(figures)}\nWrote {files}.")
     return 0

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     import numpy as np
 
-    from varitext.formats.options import ReadOptions
+    from varitext.config.reading import ReadOptions
     from varitext.languages import get_language
     from varitext.lexicon import compiling
 

@@ -8,12 +8,12 @@ import dataclasses
 import os
 import sys
 
-from pipelines.flags import add_options, read_options
+from pipelines.flags import add_options, read_options, read_values
+from varitext.config.options import Options, option
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.options import ReadOptions
-from varitext.job.options import JobOptions
-from varitext.options import Options, option
-from varitext.settings import Settings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,11 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    shown, job, reading, settings = read_options(args, *GROUPS)
+    shown, job, reading, _ = read_options(args, *GROUPS)
     if not job.inputs:
         raise UserError("No input is named. Give a file, a folder or a pattern: varitext preview INPUT.")
-    from varitext.preview import preview
+    from varitext.kernel.resolving import settings_from
+    from varitext.report.preview import preview
 
+    settings = settings_from(read_values(args, *GROUPS)[-1])
     wanted = shown.color == "auto" and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for line in preview(job, reading, settings, shown.rows, coloured=wanted or shown.color == "always"):
         print(line)

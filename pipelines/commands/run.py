@@ -5,11 +5,10 @@ import json
 import sys
 
 from pipelines import process
-from pipelines.flags import add_options, read_options
-from varitext.errors import UserError
-from varitext.formats.options import ReadOptions
-from varitext.job.options import JobOptions
-from varitext.settings import Settings
+from pipelines.flags import add_options, read_values, require_places
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 
 TAKES_UNKNOWN = True
 
@@ -27,14 +26,18 @@ def main(args: argparse.Namespace) -> int:
         from pipelines import runners, summary
         from pipelines.launch import launch
         from varitext.job.description import RunFailed
+        from varitext.kernel.resolving import settings_from
 
         inputs, beam_arguments = runners.split_arguments(args.unknown, args.known_flags)
         if inputs:
             args.inputs = inputs
-        options, settings, reading = read_options(args, JobOptions, Settings, ReadOptions)
-        if not options.inputs or not options.output:
-            lacking = "--output" if options.inputs else "input"
-            raise UserError(f"There is no {lacking}. Write it as: varitext run INPUT... --output DIR")
+        for_job, given, for_reading = read_values(args, JobOptions, Settings, ReadOptions)
+        options, settings, reading = (
+            JobOptions.from_dict(for_job),
+            settings_from(given),
+            ReadOptions.from_dict(for_reading),
+        )
+        require_places(options, "run INPUT... --output DIR")
         runner = runners.choose_runner(beam_arguments, options.workers)
         try:
             with process.own_temporary_folder(on_interrupt):

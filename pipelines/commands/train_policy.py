@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from pipelines import process
-from pipelines.flags import add_options, read_options
-from varitext.errors import UserError
-from varitext.formats.options import ReadOptions
-from varitext.policy.options import Places, Shared, Training
+from pipelines.flags import add_options, read_options, require_places
+from varitext.config.policy import Places, Shared, Training
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from varitext.tables.inputs import Inputs
 
 _LINE_SECONDS = 5.0
 
@@ -25,14 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     places, training, shared, reading = read_options(args, Places, Training, Shared, ReadOptions)
-    if not places.inputs or not places.output:
-        lacking = "--output" if places.inputs else "input"
-        raise UserError(f"There is no {lacking}. Write it as: varitext train-policy INPUT... --output DIR")
+    require_places(places, "train-policy INPUT... --output DIR")
     with process.quiet():
         from varitext.policy.training import train_on_tables
+        from varitext.tables.inputs import Inputs
 
         progress = _Progress()
-        tables = _tables(places, reading, shared.split, progress)
+        tables = _tables(Inputs(places.inputs, reading, Settings(**shared.to_dict()), places.output), progress)
         policy = train_on_tables(tables, places.output, shared, training, places.overwrite, progress)
     print(_summary(policy, places.output))
     return 0
@@ -51,24 +52,13 @@ class _Progress:
             print(line, file=sys.stderr, flush=True)
 
 
-def _tables(places: Places, reading: ReadOptions, split: str, progress: _Progress) -> Iterator[tuple[str, "pa.Table"]]:
-    from varitext.formats.discovery import discover
-    from varitext.formats.reading import BadRow, read_tables
-    from varitext.storage import full_url
-
-    found = discover(places.inputs, reading, split, exclude=[full_url(str(places.output))])
-    notes, rows, skipped = list(found.notes), 0, 0
-
-    def skip(row: BadRow) -> None:
-        nonlocal skipped
-        skipped += 1
-
-    for file in found.files:
-        for table in read_tables(file, reading, skip):
-            rows += table.num_rows
-            progress(f"Reading: {rows:,} rows")
-            yield file.url, table
-    for note in notes + [f"Malformed rows skipped: {skipped:,}."] * bool(skipped):
+def _tables(inputs: "Inputs", progress: _Progress) -> Iterator[tuple[str, "pa.Table"]]:
+    rows = 0
+    for url, table in inputs:
+        rows += table.num_rows
+        progress(f"Reading: {rows:,} rows")
+        yield url, table
+    for note in inputs.notes:
         print(note, file=sys.stderr)
 
 

@@ -15,14 +15,14 @@ def main(args: argparse.Namespace) -> int:
     from varitext.output.verify import verify
 
     try:
-        verdict = verify(args.folder)
+        findings = verify(args.folder)
     except OSError as error:
         raise UserError(f"{args.folder} cannot be read: {error}. Check the path and your access to it.") from None
     if args.json:
-        print(json.dumps({"ok": not verdict.problems} | vars(verdict)))
-    elif verdict.problems:
-        print(f"{verdict.output} is not sound:", *verdict.problems, sep="\n  ")
+        print(json.dumps({"ok": not findings.problems} | vars(findings)))
+    elif findings.problems:
+        print(f"{findings.output} is not sound:", *findings.problems, sep="\n  ")
         print("Repeat the `varitext run` that made it, which repairs shards and finishes a commit.")
     else:
-        print(f"{verdict.output} is sound: {verdict.rows:,} rows in {verdict.shards:,} shards.")
-    return 1 if verdict.problems else 0
+        print(f"{findings.output} is sound: {findings.rows:,} rows in {findings.shards:,} shards.")
+    return 1 if findings.problems else 0

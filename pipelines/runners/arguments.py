@@ -7,7 +7,7 @@ from typing import NoReturn
 from varitext.errors import UserError, did_you_mean
 
 
-def split_arguments(unknown: list[str], own_flags: Iterable[str]) -> tuple[list[str], list[str]]:
+def split_arguments(unknown: list[str], our_flags: Iterable[str]) -> tuple[list[str], list[str]]:
     """The inputs, and Beam's options. Only Beam's parser can tell an input from the value of one of its options."""
     if not any(argument.startswith("-") for argument in unknown):
         return unknown, []
@@ -17,7 +17,7 @@ def split_arguments(unknown: list[str], own_flags: Iterable[str]) -> tuple[list[
     for argument in rest:
         if argument.startswith("-"):
             name = argument.partition("=")[0]
-            hint = did_you_mean(name, [*own_flags, *parser._option_string_actions])
+            hint = did_you_mean(name, [*our_flags, *parser._option_string_actions])
             raise UserError(f"There is no option {name}.{hint or ' See `varitext run --help`.'}")
     inputs = {id(argument) for argument in rest}
     return list(map(str, rest)), [str(argument) for argument in marked if id(argument) not in inputs]

@@ -9,14 +9,14 @@ from typing import Any
 from pipelines.process import OnInterrupt
 from pipelines.runners.arguments import parse
 from transforms.failures import carried_by
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.job.description import Job, RunFailed
 from varitext.output.manifest import sound_manifest
-from varitext.settings import Settings
 
 
 class Runner(abc.ABC):
-    lanes: int | None = None  # The number of workers, where they are threads of this process.
+    threads: int | None = None  # The number of workers, where they are threads of this process.
     workers = 1  # For the estimate of a dry run.
     submits = True  # False where the job is only translated.
 

@@ -11,9 +11,9 @@ from pipelines.runners.images import check_image, holds_varitext
 from pipelines.runners.places import refuse_local_paths
 from pipelines.runners.wheel import build_wheel
 from varitext import storage
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.job.description import Job
-from varitext.settings import Settings
 
 # `latest`, because torch's CUDA build needs a newer driver than the default.
 ACCELERATOR = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver:latest"

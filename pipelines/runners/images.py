@@ -31,8 +31,8 @@ def tag(kind: str) -> str:
 
 def check_image(image: str, gpu: bool) -> None:
     label = image.partition("@")[0].rpartition("/")[2].partition(":")[2]
-    if own := _BEAMS_OWN.search(image):
-        named = own.groupdict()
+    if match := _BEAMS_OWN.search(image):
+        named = match.groupdict()
     else:
         named = {name: found[1] for name, pattern in _IN_A_TAG.items() if (found := re.search(pattern, label))}
     here = versions()

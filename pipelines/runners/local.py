@@ -16,7 +16,7 @@ class Local(Runner):
             raise UserError(
                 "--direct_running_mode would open ports to other machines. Leave it out, and use --workers."
             )
-        self.lanes = self.workers = workers or self.option("direct_num_workers") or cores()
+        self.threads = self.workers = workers or self.option("direct_num_workers") or cores()
 
     def check(self, job: Job, inputs: Sequence[str]) -> None:
         """The workers see whatever the launcher does."""

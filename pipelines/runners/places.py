@@ -36,7 +36,7 @@ def _models(job: Job) -> dict[str, str]:
     settings = job.settings
     models = {"--encoder": settings.encoder if settings.filtered else None}
     if settings.policy:
-        from varitext.policy.folder import read_description
+        from varitext.agent.folder import read_description
 
         models["the policy's classifier"] = read_description(settings.policy).classifier
     return {name: place for name, place in models.items() if place}

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from varitext.encoder.files import resolve_encoder
+from varitext.models.hub import find_model
 
 SENTENCES = [
     "The parcel arrived late.",
@@ -18,7 +18,7 @@ SENTENCES = [
 @pytest.fixture(scope="session")
 def on_one_thread():
     """Runs many small steps of torch, whose threads would wait minutes for each other on a busy machine."""
-    from varitext.encoder.lanes import Lanes
+    from varitext.models.lanes import Lanes
 
     lane = Lanes([None], 0)
     return lambda work, items: list(lane.map(work, items))
@@ -35,7 +35,7 @@ def tiny_masked(tmp_path_factory):
         folder = tmp_path_factory.mktemp("masked")
         if tokens == "wordpiece":
             tokenizer = tokenizers.Tokenizer.from_file(
-                str(resolve_encoder("sentence-transformers/all-MiniLM-L6-v2").folder / "tokenizer.json")
+                str(find_model("sentence-transformers/all-MiniLM-L6-v2").folder / "tokenizer.json")
             )
         else:
             trained = tokenizers.ByteLevelBPETokenizer() if tokens == "bpe" else tokenizers.SentencePieceBPETokenizer()

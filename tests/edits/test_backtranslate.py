@@ -4,7 +4,7 @@ import pytest
 
 from varitext import Augmenter
 from varitext.errors import UserError
-from varitext.models.files import resolve_translator
+from varitext.models.edit_files import resolve_translator
 from varitext.models.translator import Translator
 
 SENTENCES = ["The parcel arrived late.", "Why was the film so boring?", "My card does not work in the shop.", "Box"]
@@ -30,7 +30,10 @@ def rewrite(tiny_marian, monkeypatch):
             if keys is None:
                 run.asked += [sentence.removeprefix("there: ") for sentence in sentences]
                 return [[sentence.removeprefix("there: ")] for sentence in sentences]
-            return [[answers.get(sentence, sentence)] * len(own) for sentence, own in zip(sentences, keys, strict=True)]
+            return [
+                [answers.get(sentence, sentence)] * len(samples)
+                for sentence, samples in zip(sentences, keys, strict=True)
+            ]
 
         run.asked = []
         monkeypatch.setattr(Translator, "translate", translate)
@@ -132,7 +135,7 @@ def test_greedy_decoding_equals_that_of_transformers(marian, tiny_marian, on_one
 def test_a_sample_depends_on_its_key_alone(marian):
     keys = np.arange(40, dtype=np.uint64).reshape(4, 10)
     together = marian.translate(SENTENCES, list(keys), 1.5)
-    assert len({text for own in together for text in own}) > 10
+    assert len({text for samples in together for text in samples}) > 10
     for index, sample in (0, 0), (1, 9), (2, 4), (3, 8):
         assert marian.translate([SENTENCES[index]], [keys[index, [sample]]], 1.5) == [[together[index][sample]]]
 

@@ -50,7 +50,7 @@ def test_a_text_beyond_the_models_length_changes_throughout(bert):
 def test_a_copy_depends_on_neither_its_batch_nor_its_thread(bert):
     maker = augmenter(bert)
     with ThreadPoolExecutor(3) as pool:
-        alone = [copy for own in pool.map(lambda text: copies(maker, text), TEXTS) for copy in own]
+        alone = [copy for made in pool.map(lambda text: copies(maker, text), TEXTS) for copy in made]
     assert alone == copies(maker, *TEXTS) != copies(augmenter(bert, seed=1), *TEXTS)
 
 
@@ -60,7 +60,7 @@ def test_texts_without_a_free_word_give_no_copy(bert):
 
 def test_what_may_be_proposed(bert):
     spellings, allowed = augmenter(bert, protect="refund").editor.edit("contextual")._proposals
-    words = {word for word, own in zip(spellings, allowed, strict=True) if own}
+    words = {word for word, is_allowed in zip(spellings, allowed, strict=True) if is_allowed}
     assert {"film", "quickly"} <= words and not words & {"refund", "ing", "the", "london"}
     assert not words & get_language("en").guarded_words and not any(map(is_offensive, words))
 

@@ -7,11 +7,11 @@ import huggingface_hub
 import pytest
 
 from varitext import Augmenter
+from varitext.config.settings import Settings
 from varitext.edits import edit_class
-from varitext.encoder.files import EncoderFiles, PickledWeights
 from varitext.errors import UserError
-from varitext.models import files
-from varitext.settings import Settings
+from varitext.models import edit_files as files
+from varitext.models.hub import Found, PickledWeights
 
 
 def fingerprint(edit, *options):
@@ -24,7 +24,7 @@ def test_fingerprints_import_no_torch(tiny_masked, tiny_marian):
     script = f"""
 import sys
 from varitext.edits import edit_class
-from varitext.settings import Settings
+from varitext.config.settings import Settings
 settings = Settings(edits="typo,contextual,backtranslate", edit_option={options})
 print(*(len(edit_class(name).fingerprint(settings)) for name in settings.edits), "torch" in sys.modules)
 """
@@ -72,10 +72,10 @@ def test_only_the_hubs_own_conversion_stands_in_for_pickled_weights(tiny_marian,
     def resolve(name, role, revision=None):
         if not revision:
             raise PickledWeights("pickled")
-        return EncoderFiles(tiny_marian, revision)
+        return Found(name, tiny_marian, revision)
 
     offers = [SimpleNamespace(num=9, author="someone", status="open")]
-    monkeypatch.setattr(files, "resolve_encoder", resolve)
+    monkeypatch.setattr(files, "find_model", resolve)
     monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
     monkeypatch.setattr(huggingface_hub, "get_repo_discussions", lambda *_, **__: iter(offers))
     with pytest.raises(PickledWeights):

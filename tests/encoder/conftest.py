@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from varitext.encoder import load_encoder
-from varitext.encoder.files import resolve_encoder
+from varitext.models.hub import find_model
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -16,7 +16,7 @@ def minilm():
 
 @pytest.fixture(scope="session")
 def minilm_folder():
-    return resolve_encoder(MINILM).folder
+    return find_model(MINILM).folder
 
 
 @pytest.fixture(scope="session")

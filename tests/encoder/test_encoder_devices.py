@@ -7,12 +7,12 @@ import pytest
 import torch
 
 from varitext.encoder import bert, load_encoder, networks
-from varitext.encoder.description import describe
-from varitext.encoder.devices import pick_devices
-from varitext.encoder.lanes import Lanes
 from varitext.encoder.pooling import Pooler
-from varitext.encoder.tokens import Batch
 from varitext.errors import UserError
+from varitext.models.batches import Batch
+from varitext.models.description import describe
+from varitext.models.devices import pick_devices
+from varitext.models.lanes import Lanes
 
 CPU = torch.device("cpu")
 

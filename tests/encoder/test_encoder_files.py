@@ -9,16 +9,16 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from varitext.encoder import load_encoder
-from varitext.encoder.files import resolve_encoder
 from varitext.errors import UserError
+from varitext.models.hub import find_model
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 RESOLVE = """
 import sys
-from varitext.encoder.files import UserError, resolve_encoder
+from varitext.models.hub import UserError, find_model
 for name in sys.argv[1:]:
     try:
-        print(resolve_encoder(name).revision)
+        print(find_model(name).revision)
     except UserError as error:
         print(error)
 assert "torch" not in sys.modules
@@ -69,13 +69,13 @@ def test_loading_is_silent_and_bert_needs_no_transformers(tiny_model):
 
 def test_a_folders_revision_follows_its_contents(tiny_model, tmp_path):
     folder = tiny_model()
-    revision = resolve_encoder(folder).revision
+    revision = find_model(folder).revision
     copy = shutil.copytree(folder, tmp_path / "copy", copy_function=shutil.copyfile)
     (copy / "README.md").write_text("notes")
-    assert resolve_encoder(copy).revision == revision
+    assert find_model(copy).revision == revision
     weights = load_file(folder / "model.safetensors")
     save_file({name: tensor * 2 for name, tensor in weights.items()}, copy / "model.safetensors")
-    assert resolve_encoder(copy).revision != revision
+    assert find_model(copy).revision != revision
 
 
 def drop_a_layer(folder):
@@ -112,7 +112,7 @@ def test_a_folder_that_cannot_be_used_says_why(tiny_model, kind, damage, message
 @pytest.mark.parametrize("name", ["", "./no/such/folder", "two words"])
 def test_neither_a_folder_nor_a_name(name):
     with pytest.raises(UserError, match="neither a folder nor a model's name"):
-        resolve_encoder(name)
+        find_model(name)
 
 
 @pytest.mark.slow

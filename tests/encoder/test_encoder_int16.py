@@ -7,6 +7,7 @@ from safetensors.torch import load_file, save_file
 
 from varitext.encoder import int16, load_encoder
 from varitext.encoder.model import Encoder
+from varitext.models.hub import find_model
 
 pytestmark = pytest.mark.skipif(not int16.runs_here(), reason="needs AVX2")
 
@@ -37,7 +38,7 @@ def test_no_sum_overflows(scale):
 
 def test_the_default_encoder_is_rounded_unless_float32_is_asked_for(minilm_folder, hard_texts):
     exact = load_encoder(str(minilm_folder), "cpu", "float32").embed(hard_texts)
-    assert 1e-6 < np.abs(Encoder(minilm_folder, "cpu").embed(hard_texts) - exact).max() < 5e-4
+    assert 1e-6 < np.abs(Encoder(find_model(minilm_folder), "cpu").embed(hard_texts) - exact).max() < 5e-4
 
 
 def test_a_model_that_rounds_badly_stays_in_floats(tiny_model, hard_texts):
@@ -47,5 +48,7 @@ def test_a_model_that_rounds_badly_stays_in_floats(tiny_model, hard_texts):
     weights["encoder.layer.0.intermediate.dense.bias"][0] = 1e5
     weights["encoder.layer.0.output.dense.weight"][:, 0] = 0
     save_file(weights, folder / "model.safetensors")
-    found, exact = (Encoder(folder, "cpu", precision).embed(hard_texts) for precision in ("auto", "float32"))
+    found, exact = (
+        Encoder(find_model(folder), "cpu", precision).embed(hard_texts) for precision in ("auto", "float32")
+    )
     np.testing.assert_array_equal(found, exact)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from varitext.encoder import load_encoder
 from varitext.encoder.model import Encoder
 from varitext.encoder.tokens import PIECE
+from varitext.models.hub import find_model
 
 
 def test_a_score_is_the_cosine_with_the_parent(minilm):
@@ -33,7 +34,6 @@ def test_nothing_and_nulls(minilm):
     assert minilm.embed([]).shape == (0, 384)
     nothing = pa.array([], pa.string())
     assert minilm.scorer(nothing).similarity(nothing, np.array([])).shape == (0,)
-    assert minilm.scorer(nothing).hopeless(nothing, np.array([]), 0.8).shape == (0,)
     np.testing.assert_allclose(minilm.embed(pa.chunked_array([[None], ["a"]], pa.string())), minilm.embed(["", "a"]))
 
 
@@ -59,7 +59,7 @@ def test_cutting_a_long_text_for_the_tokenizer_changes_no_token(minilm):
 
 
 def test_rows_keep_their_order_over_many_stretches(tiny_model):
-    encoder = Encoder(tiny_model(), "cpu")
+    encoder = Encoder(find_model(tiny_model()), "cpu")
     texts = [f"{number} " + " " * 3000 + "word " * (number % 90) for number in range(120)]
     np.testing.assert_allclose(encoder.embed(texts), [encoder.embed([text])[0] for text in texts], atol=1e-5)
 
@@ -82,6 +82,6 @@ def test_threads_share_one_encoder(minilm_folder, minilm):
 
 def test_torchs_thread_count_is_left_as_it_was(tiny_model):
     before = torch.get_num_threads()
-    Encoder(tiny_model(), "cpu")
+    Encoder(find_model(tiny_model()), "cpu")
     with ThreadPoolExecutor(1) as pool:
         assert torch.get_num_threads() == pool.submit(torch.get_num_threads).result() == before

@@ -7,7 +7,7 @@ import pytest
 
 import varitext
 from pipelines.cli import main
-from varitext.settings import Settings
+from varitext.config.settings import Settings
 
 SMALL = ["--seeds", "2", "--edits", "dropout", "--strengths", "0.2,0.4", "--original-weights", "0.5", "--copies", "1"]
 EXAMPLES = Path(__file__).parents[2] / "examples"

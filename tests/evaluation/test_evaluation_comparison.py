@@ -4,14 +4,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.settings import Settings
 from varitext.evaluation.arms import grid
 from varitext.evaluation.comparison import Comparison
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.experiment import Experiment
-from varitext.evaluation.options import EvaluateOptions
 from varitext.evaluation.store import digest
 from varitext.evaluation.trials import plan_folds
-from varitext.settings import Settings
 
 GIVEN = {"edits": ["substitute"], "synonyms": "uniform", "min_similarity": None, "copies": 4}
 

@@ -10,15 +10,15 @@ from torch.nn import functional
 
 from benchmarks.papers import svm
 from varitext import Augmenter
+from varitext.config.settings import ENGLISH_ENCODER, Settings
 from varitext.encoder import load_encoder
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.copies import Copier, Families
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.experiment import Problem
-from varitext.evaluation.linear import fit_softmax
+from varitext.evaluation.linear import fit_arms
 from varitext.evaluation.store import Store
-from varitext.settings import ENGLISH_ENCODER, Settings
 from varitext.training import consistency_loss, mtv_loss
 
 
@@ -40,7 +40,7 @@ def mtv(weight, consistency=0.0):
 def test_models_trained_together_are_those_of_scikit_learn(problem):
     features, families = problem
     models = list(itertools.product([mtv(0), mtv(0.3), mtv(1)], [0.1, 10]))
-    for (arm, c), matrix in zip(models, fit_softmax(features, families, 3, models, 60), strict=True):
+    for (arm, c), matrix in zip(models, fit_arms(features, families, 3, models, 60), strict=True):
         weights = families.weights(arm.original_weight)
         peer = LogisticRegression(C=c, tol=1e-8, max_iter=1000).fit(features[:, :-1].double(), families.labels, weights)
         assert (features @ matrix.T).softmax(1).numpy() == pytest.approx(peer.predict_proba(features[:, :-1]), abs=5e-3)
@@ -54,7 +54,7 @@ def whole_loss(logits, families, arm):
 
 def test_the_linear_learner_minimises_the_loss_that_trainers_get(problem):
     features, families = problem
-    matrix = fit_softmax(features, families, 3, [(mtv(0.4, 5), 2)], 60)[0].requires_grad_()
+    matrix = fit_arms(features, families, 3, [(mtv(0.4, 5), 2)], 60)[0].requires_grad_()
     (whole_loss(features @ matrix.T, families, mtv(0.4, 5)) + matrix[:, :-1].square().sum() / (2 * 2 * 40)).backward()
     assert matrix.abs().max() > 0.1 and matrix.grad.abs().max() < 2e-3
 

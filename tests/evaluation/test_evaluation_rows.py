@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.evaluation.examples import Examples, label_names
-from varitext.evaluation.options import EvaluateOptions
 from varitext.evaluation.reading import read_examples
 from varitext.evaluation.trials import for_search, plan_folds
-from varitext.formats.options import ReadOptions
-from varitext.settings import Settings
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 import pyarrow as pa
 import pytest
 
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from varitext.config.reading import ReadOptions
+from varitext.formats.discovery import discover
+from varitext.formats.reading import read_tables
 from varitext.formats.schemas import conform, unify
 
 
@@ -11,7 +12,8 @@ def read_table():
     """All the rows of an input, in one schema."""
 
     def read_table(path, **options):
-        tables = [(file.url, table) for file, table in read_corpus(path, ReadOptions(**options))]
+        reading = ReadOptions(**options)
+        tables = [(file.url, table) for file in discover(path, reading).files for table in read_tables(file, reading)]
         schema = unify({f"{url} ({at})": table.schema for at, (url, table) in enumerate(tables)})
         return pa.concat_tables([conform(table, schema) for _, table in tables]) if tables else pa.table({})
 

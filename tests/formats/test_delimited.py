@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats import limits
-from varitext.formats.options import ReadOptions
 
 pytestmark = pytest.mark.usefixtures("any_block_size")
 

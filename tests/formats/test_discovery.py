@@ -5,9 +5,9 @@ import fsspec
 import pytest
 
 from varitext import storage
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats.discovery import discover
-from varitext.formats.options import ReadOptions
 
 
 @pytest.fixture

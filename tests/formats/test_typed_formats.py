@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats import limits
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import read_corpus
+from varitext.tables.inputs import Inputs
 
 
 def parquet(table, **options):
@@ -69,7 +69,7 @@ def test_sparks_far_dates_do_not_overflow(read):
 def test_tables_stay_small_when_parquet_compresses_well(save, monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 200_000)
     path = save("a.parquet", parquet(pa.table({"text": ["x" * 1000] * 3000})))
-    sizes = [table.num_rows for _, table in read_corpus(path, ReadOptions())]
+    sizes = [table.num_rows for _, table in Inputs(path, ReadOptions())]
     assert sum(sizes) == 3000
     assert 100 < max(sizes) <= 200
 

@@ -16,17 +16,17 @@ from job_tools import command, rows, shards_of, table_of, write_csv
 
 from pipelines import progress
 from varitext import storage
-from varitext.formats.options import ReadOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 from varitext.job import augment
 from varitext.job.description import RunFailed
 from varitext.job.finish import finish
 from varitext.job.ingest import ingest, list_readings
-from varitext.job.options import JobOptions
 from varitext.job.plan import plan
 from varitext.job.survey import survey
 from varitext.output.folder import Folder
 from varitext.output.snapshot import Snapshot
-from varitext.settings import Settings
 
 
 def committed_rows(out):

@@ -50,9 +50,9 @@ def test_wide_rows_make_short_slices():
 
 
 @given(st.lists(st.integers(1, 1000), max_size=50), st.integers(1, 8))
-def test_lanes_differ_by_no_more_than_one_item(sizes, lanes):
-    dealt = Job("", "", None, None, {}, 0, (), lanes).deal(sizes, sizes)
-    loads = [sum(size for lane, size in dealt if lane == wanted) for wanted in range(lanes)]
+def test_lanes_differ_by_no_more_than_one_item(sizes, threads):
+    dealt = Job("", "", None, None, {}, 0, (), threads).deal(sizes, sizes)
+    loads = [sum(size for thread, size in dealt if thread == wanted) for wanted in range(threads)]
     assert [size for _, size in dealt] == sizes
     assert max(loads) - min(loads) <= max(sizes, default=0)
 

@@ -74,13 +74,11 @@ def test_load_keeps_the_order_of_the_input_where_files_lie_between_those_of_a_pa
         assert places == sorted(places) and len(table) == len(dataset) and list(dataset) == table
 
 
-def test_a_manifest_lists_each_shard_once_and_is_version_2_only_with_packs(corpus, out, run):
+def test_a_manifest_lists_each_shard_once(corpus, out, run):
     run(corpus / "11-large.csv", out)
-    assert Snapshot(out).manifest.format_version == 1
     run(corpus, out)
     manifest = json.loads((out / "_manifest.json").read_text())
     receipts = [part["receipt"] for source in manifest["inputs"] for part in source["slices"]]
-    assert manifest["format_version"] == 2
     assert sorted(out / shard["path"] for receipt in receipts for shard in receipt["shards"]) == sorted(shards_of(out))
     assert sum(receipt["counts"].get("rows", 0) for receipt in receipts) == manifest["counts"]["rows"]
 

@@ -145,14 +145,11 @@ def test_an_unmounted_disk_never_empties_the_output(corpus, out, run, refused):
     assert files_of(out) == before
 
 
-def test_other_settings_are_refused_until_overwrite(corpus, out, run, refused, fresh, monkeypatch):
+def test_other_settings_are_refused_until_overwrite(corpus, out, run, refused, fresh):
     run(corpus, out)
     before = files_of(out)
     message = refused(corpus, out, "--seed", 7, "--copies", 2)
     assert "--seed was 0, and is now 7" in message and "--copies was 4, and is now 2" in message
-    with monkeypatch.context() as patch:
-        patch.setattr(varitext, "ALGORITHM_VERSION", -1)
-        assert "algorithm version" in refused(corpus, out)
     assert files_of(out) == before
     (out / "original" / "notes.txt").write_text("mine")
     assert "notes.txt" in run(corpus, out, "--seed", 7, "--overwrite")["notes"][0]
@@ -189,8 +186,8 @@ def test_a_file_that_changes_during_the_run_fails_the_commit(corpus, out, run, r
 def test_a_newer_or_damaged_manifest_is_refused(corpus, out, run, refused, verify):
     run(corpus, out)
     before, manifest = table_of(out), out / "_manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
-    assert "version 3" in refused(corpus, out, "--overwrite")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
+    assert "version 4" in refused(corpus, out, "--overwrite")
     manifest.write_text("{")
     assert "--overwrite" in refused(corpus, out)
     run(corpus, out, "--overwrite")

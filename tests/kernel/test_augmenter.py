@@ -198,7 +198,9 @@ def test_one_text_gets_the_copies_that_it_gets_in_a_table():
 @pytest.mark.parametrize("strength", [0.1, 0.5, 1.0])
 def test_a_text_that_has_had_all_its_copies_is_not_drawn_again(monkeypatch, strength):
     words = ["big", "film", "the", "buy", "quick", "of", "card"]
-    table = pa.table({"text": [" ".join(own) for size in (1, 2, 3) for own in itertools.permutations(words, size)]})
+    table = pa.table(
+        {"text": [" ".join(chosen) for size in (1, 2, 3) for chosen in itertools.permutations(words, size)]}
+    )
     augmenter = Augmenter(edits="substitute", strength=strength, copies=6, no_filter=True)
     spared = augmenter.run(table)
     monkeypatch.setattr(type(augmenter.editor.edit("substitute")), "variety", lambda *_: None)

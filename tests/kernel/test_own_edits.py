@@ -9,7 +9,7 @@ import pytest
 from apache_beam.internal import pickler
 
 from varitext import Augmenter, UserError, WordEdit
-from varitext.options import Options, option
+from varitext.config.options import Options, option
 
 
 def test_an_edit_defined_in_python_has_options_and_reaches_another_process():
@@ -20,7 +20,7 @@ def test_an_edit_defined_in_python_has_options_and_reaches_another_process():
     class Stutter(WordEdit, name="stutter"):
         option_class = Stutters
 
-        def replace(self, word, chance):
+        def replace(self, word, rng):
             return f"{word[0]}-" * self.options.times + word
 
     augmenter = Augmenter(edits="stutter", edit_option="stutter.times=2", strength=1, no_filter=True)
@@ -41,7 +41,7 @@ def test_an_edit_from_an_entry_point_runs_in_the_job(tmp_path):
     source = """
         import varitext
         class British(varitext.WordEdit, name="british"):
-            def replace(self, word, chance):
+            def replace(self, word, rng):
                 return {"truck": "lorry", "elevator": "lift"}.get(word)
         """
     (tmp_path / "mine.py").write_text(textwrap.dedent(source))

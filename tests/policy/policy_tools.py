@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from varitext.editor import Editor
+from varitext.agent.environment import Environment, Rules
+from varitext.agent.observer import Observer
+from varitext.config.settings import Settings
+from varitext.edits._editor import Editor
+from varitext.kernel.resolving import resolved
 from varitext.policy.corpus import Example
-from varitext.policy.environment import Environment, Rules
-from varitext.policy.observer import Observer
-from varitext.policy.task import ACTIONS
-from varitext.settings import Settings
+from varitext.policy.task import USUAL_EDITS
 
 TICKETS = Path(__file__).parents[2] / "examples" / "tickets.csv"
 QUICK = {"episodes": 16, "batch_size": 16, "steps": 4, "held_out": 4}
@@ -30,8 +31,8 @@ class Dial:
 def world(angle, steps=5, min_similarity=0.8, allow_flips=False, **settings):
     """The first class has the logit 2 - 4 sin(angle), so the label flips at 30 degrees."""
     head = {"head.weight": np.array([[0, -4], [0, 0]], np.float32), "head.bias": np.array([2, 0], np.float32)}
-    rules = Rules(ACTIONS, steps, 0.1, min_similarity, allow_flips)
-    return Environment(Editor(Settings(**settings).resolved()), Observer(Dial(angle), head=head), rules)
+    rules = Rules(USUAL_EDITS, steps, 0.1, min_similarity, allow_flips)
+    return Environment(Editor(resolved(Settings(**settings))), Observer(Dial(angle), head=head), rules)
 
 
 def examples(*texts, label=()):

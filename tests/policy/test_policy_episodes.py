@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from policy_tools import examples, world
 
-from varitext.chance import derive_all
+from varitext.agent.episodes import Outcome
+from varitext.agent.forecast import differences, shifted
 from varitext.policy.comparison import always, at_random, random_mode
-from varitext.policy.episodes import Outcome
-from varitext.policy.forecast import differences, shifted
 from varitext.policy.task import as_batch
+from varitext.text.chance import derive_all
 from varitext.text.texts import Texts
 
 NONE, KEPT, STOPPED, BELOW, FLIPPED = Outcome

@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 from policy_tools import examples, world
 from sklearn.linear_model import LogisticRegression
 
+from varitext.agent.network import act, affine, feature_count, softmax
+from varitext.classifier import head
+from varitext.config.policy import Training
+from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.policy import head
 from varitext.policy.corpus import LONGEST_TEXT, take_sample
 from varitext.policy.learning import learn
-from varitext.policy.network import act, affine, feature_count, softmax
-from varitext.policy.options import Training
-from varitext.policy.reinforce import Learner
-from varitext.policy.task import ACTIONS
-from varitext.settings import Settings
+from varitext.policy.ppo import Learner
+from varitext.policy.task import USUAL_EDITS
 
 WORDS = ["big", "car", "child", "film", "happy", "house", "job", "quick", "road", "sad", "shop", "small", "story"]
 TEXTS = examples(*(" ".join(sorted(random.Random(seed).sample(WORDS, 9))) for seed in range(48)))
@@ -59,7 +59,7 @@ WORLDS = {
 def test_training_finds_the_known_best_action(best, options):
     training = Training(episodes=768, check_every=256, **options)
     learned = learn(world(WORLDS[best], steps=3), TEXTS[16:], TEXTS[:16], training, seed=0)
-    assert (learned.best.held_out.actions[:, :2] == ACTIONS.index(best)).mean() > 0.85
+    assert (learned.best.held_out.actions[:, :2] == USUAL_EDITS.index(best)).mean() > 0.85
     assert max(point["held_out_return"] for point in learned.curve) > 2 * learned.curve[0]["held_out_return"]
 
 
@@ -91,22 +91,22 @@ def test_texts_that_no_edit_survives_are_refused():
 
 
 def test_the_policy_acts_as_the_learner_thinks():
-    learner, chance = Learner(6, 4, Training(), 0), np.random.default_rng(0)
+    learner, rng = Learner(6, 4, Training(), 0), np.random.default_rng(0)
     for tensor in learner.policy.weights.values():
-        tensor.data += torch.from_numpy(chance.normal(0, 0.05, tensor.shape)).float()
-    states = chance.normal(size=(50, feature_count(4) + 6)).astype(np.float32)
-    allowed = (chance.random((50, 5)) < 0.7) | np.eye(5, dtype=bool)[0]
-    thought = learner.log_odds(torch.from_numpy(states), torch.from_numpy(allowed)).exp().detach().numpy()
+        tensor.data += torch.from_numpy(rng.normal(0, 0.05, tensor.shape)).float()
+    states = rng.normal(size=(50, feature_count(4) + 6)).astype(np.float32)
+    allowed = (rng.random((50, 5)) < 0.7) | np.eye(5, dtype=bool)[0]
+    thought = learner.log_probabilities(torch.from_numpy(states), torch.from_numpy(allowed)).exp().detach().numpy()
     assert act(learner.weights(), states, allowed) == pytest.approx(thought, abs=1e-5)
     assert (act(learner.weights(), states, allowed)[~allowed] == 0).all()
 
 
 def test_the_head_is_logistic_regression(monkeypatch):
     monkeypatch.setattr(head, "_PENALTIES", (0.3,))
-    chance = np.random.default_rng(0)
-    labels = chance.integers(3, size=200)
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=200)
     inputs, targets = (
-        (np.eye(3, 8)[labels] + chance.normal(size=(200, 8))).astype("f4") / 3,
+        (np.eye(3, 8)[labels] + rng.normal(size=(200, 8))).astype("f4") / 3,
         np.eye(3, dtype="f4")[labels],
     )
     ours = softmax(affine(inputs, head.fit_head(inputs, targets, inputs, targets), "head"))
@@ -114,7 +114,7 @@ def test_the_head_is_logistic_regression(monkeypatch):
 
 
 @given(st.lists(st.integers(0, 40), max_size=60), st.integers(1, 9), st.randoms())
-def test_the_sample_is_bounded_and_depends_on_no_order(numbers, rows, chance):
+def test_the_sample_is_bounded_and_depends_on_no_order(numbers, rows, rng):
     def sample(numbers, rows):
         table = pa.table(
             {"text": pa.array([f"text {n}" for n in numbers], pa.string()), "label": [n % 3 for n in numbers]}
@@ -124,7 +124,7 @@ def test_the_sample_is_bounded_and_depends_on_no_order(numbers, rows, chance):
 
     taken = sample(numbers, rows)
     assert len(taken) == len(set(taken)) == min(10, len(set(numbers)))
-    assert taken == sample(chance.sample(numbers, len(numbers)), 100)
+    assert taken == sample(rng.sample(numbers, len(numbers)), 100)
 
 
 def test_the_sample_leaves_out_what_cannot_be_trained_on():

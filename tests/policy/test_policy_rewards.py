@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varitext.agent.episodes import Episodes, Outcome
+from varitext.agent.observer import jensen_shannon
+from varitext.config.policy import Training
 from varitext.errors import UserError
 from varitext.policy.comparison import at_best_step, summarise
-from varitext.policy.episodes import Episodes, Outcome
-from varitext.policy.options import Training
-from varitext.policy.rewards import Reward, discounted, jensen_shannon
+from varitext.policy.rewards import Reward, discounted
 
 NONE, KEPT, STOPPED, BELOW, FLIPPED = Outcome
 
@@ -33,7 +34,7 @@ def test_divergence_by_hand():
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=6))
 def test_divergence_is_symmetric_and_bounded(shares):
-    p, q = (np.array([[*own, 1e-3]]) / (sum(own) + 1e-3) for own in zip(*shares, strict=True))
+    p, q = (np.array([[*side, 1e-3]]) / (sum(side) + 1e-3) for side in zip(*shares, strict=True))
     assert jensen_shannon(p, q) == pytest.approx(jensen_shannon(q, p))
     assert 0 <= jensen_shannon(p, q)[0] <= math.log(2) + 1e-12
 

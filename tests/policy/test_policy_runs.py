@@ -15,16 +15,18 @@ import pytest
 import safetensors.numpy
 from policy_tools import QUICK, TICKETS
 
+import varitext
 from pipelines.cli import main
 from varitext import Augmenter
+from varitext.agent.folder import check_output, load_weights, policy_digest, read_description, write_policy
+from varitext.agent.network import affine
+from varitext.config.settings import ENGLISH_ENCODER
 from varitext.encoder import load_encoder
-from varitext.encoder.files import resolve_encoder
 from varitext.errors import UserError
-from varitext.policy.folder import check_output, load_weights, policy_digest, read_description, write_policy
-from varitext.policy.network import affine
-from varitext.policy.task import ACTIONS
+from varitext.kernel.resolving import resolved, settings_from
+from varitext.models.hub import find_model
+from varitext.policy.task import USUAL_EDITS
 from varitext.policy.training import train_policy
-from varitext.settings import ENGLISH_ENCODER, Settings
 
 JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
@@ -52,8 +54,8 @@ def altered(policy, tmp_path, **changes):
 def test_the_folder_holds_the_policy_its_head_and_its_record(policy):
     assert {path.name for path in policy.iterdir()} == {"policy.json", "policy.safetensors", "learning_curve.svg"}
     stored = json.loads((policy / "policy.json").read_text())
-    assert (stored["format_version"], stored["encoder"], stored["min_similarity"]) == (1, ENGLISH_ENCODER, 0.75)
-    assert list(stored["held_out"]) == ["learned", "random", *ACTIONS, "random_mode"]
+    assert (stored["format_version"], stored["encoder"], stored["min_similarity"]) == (2, ENGLISH_ENCODER, 0.75)
+    assert list(stored["held_out"]) == ["learned", "random", *USUAL_EDITS, "random_mode"]
     assert stored["held_out"]["dropout"]["action_shares"]["dropout"] == 1
     assert all(row["label_flips"] == 0 and row["cosine"] >= 0.75 for row in stored["held_out"].values())
     weights = safetensors.numpy.load_file(policy / "policy.safetensors")
@@ -77,7 +79,7 @@ def test_a_policys_copies_keep_the_guarantees(policy, tickets):
         assert len(set(texts)) == len(texts)
         assert sum(copy["aug_weight"] for copy in copies) == pytest.approx(0.5)
         assert [copy["aug_similarity"] for copy in copies] == pytest.approx(vectors[1:] @ vectors[0], abs=1e-4)
-        assert all(copy["aug_similarity"] >= 0.75 and {*copy["aug_edits"]} <= {*ACTIONS} for copy in copies)
+        assert all(copy["aug_similarity"] >= 0.75 and {*copy["aug_edits"]} <= {*USUAL_EDITS} for copy in copies)
         assert len(set(affine(vectors, head, "head").argmax(axis=1))) == 1
 
 
@@ -109,7 +111,7 @@ def test_a_mismatch_is_refused(policy, keywords, message):
     [
         ({"encoder_revision": "0" * 40}, "at revision 000000000000, but this run has"),
         ({"encoder": "/gone/encoder"}, "give its new place with --encoder"),
-        ({"format_version": 2}, "format version 2.*Upgrade"),
+        ({"format_version": 3}, "format version 3.*Upgrade"),
         ({"steps": "many"}, "damaged: steps is 'many'"),
         ({"edits": ["dropout"]}, "does not fit"),
         ({"weights_sha256": "0"}, "policy.safetensors .* is not the one"),
@@ -126,7 +128,7 @@ def test_a_folder_without_a_policy_is_named(tmp_path):
 
 
 def test_a_run_takes_its_settings_from_the_policy(policy, tmp_path):
-    settings = Settings.from_dict({"policy": altered(policy, tmp_path, synonyms="uniform")}).resolved()
+    settings = resolved(settings_from({"policy": altered(policy, tmp_path, synonyms="uniform")}))
     assert (settings.min_similarity, settings.synonyms, settings.encoder) == (0.75, "uniform", ENGLISH_ENCODER)
 
 
@@ -173,8 +175,8 @@ def test_the_commands_train_preview_run_and_verify(policy, tmp_path):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK.items()]
     trained = command("train-policy", TICKETS, "--output", tmp_path / "p", "--min-similarity", 0.75, *flags)
     assert "held-out return" in trained.stderr
-    assert all(f"\n{name} " in trained.stdout for name in ("learned", "random", *ACTIONS))
-    ours, theirs = (safetensors.numpy.load_file(own / "policy.safetensors") for own in (tmp_path / "p", policy))
+    assert all(f"\n{name} " in trained.stdout for name in ("learned", "random", *USUAL_EDITS))
+    ours, theirs = (safetensors.numpy.load_file(place / "policy.safetensors") for place in (tmp_path / "p", policy))
     assert ours["head.weight"] == pytest.approx(theirs["head.weight"], abs=0.05)
 
     assert "dropout" in command("preview", TICKETS, "--policy", tmp_path / "p").stdout
@@ -208,7 +210,7 @@ def test_a_language_without_synonyms_has_two_edits(tmp_path):
     stored = train_policy(table, tmp_path, language="de", encoder=ENGLISH_ENCODER, **QUICK)
     assert stored["edits"] == ["dropout", "shuffle"]
     edits = Augmenter(policy=tmp_path, language="de").augment(texts[:4])["aug_edits"].to_pylist()
-    assert {edit for own in edits for edit in own} == {"dropout", "shuffle"}
+    assert {edit for stack in edits for edit in stack} == {"dropout", "shuffle"}
 
 
 @pytest.mark.slow
@@ -220,7 +222,7 @@ def test_a_fine_tuned_classifier_gives_the_state_and_the_prediction(tickets, tmp
     assert (stored["classes"], stored["classifier_accuracy"]) == (["NEGATIVE", "POSITIVE"], None)
     assert safetensors.numpy.load_file(tmp_path / "policy.safetensors")["policy.0.weight"].shape == (64, 22 + 768)
 
-    judge = transformers.pipeline("text-classification", str(resolve_encoder(JUDGE).folder), device="cpu")
+    judge = transformers.pipeline("text-classification", str(find_model(JUDGE).folder), device="cpu")
     made = texts_of(Augmenter(policy=tmp_path, copies=2).augment(texts[:6]))
     assert len(made) >= 5
     for original, copies in made.items():
@@ -231,12 +233,12 @@ def test_a_fine_tuned_classifier_gives_the_state_and_the_prediction(tickets, tmp
 def test_the_classifier_agrees_with_transformers_and_must_be_fine_tuned():
     import transformers
 
-    from varitext.policy.classifier import load_classifier
-    from varitext.policy.network import softmax
+    from varitext.agent.network import softmax
+    from varitext.models.sequence_classifier import load_classifier
     from varitext.text.texts import Texts
 
     texts = ["A long , dull and rather pointless film .", "Fine.", "so so " * 400, ""]
-    judge = transformers.pipeline("text-classification", str(resolve_encoder(JUDGE).folder), device="cpu")
+    judge = transformers.pipeline("text-classification", str(find_model(JUDGE).folder), device="cpu")
     ours = softmax(load_classifier(JUDGE, "cpu")([Texts.from_list(texts)])[:, :2]).max(axis=1)
     assert ours == pytest.approx([verdict["score"] for verdict in judge(texts, truncation=True)], abs=1e-4)
     with pytest.raises(UserError, match=r"lack classifier.*fine-tuned"):
@@ -249,3 +251,18 @@ def test_a_policy_can_lie_in_a_store(policy):
     write_policy(url, described, load_weights(str(policy), described), "<svg/>", {})
     assert policy_digest(url + "/") == policy_digest(str(policy))
     assert Augmenter(policy=url).settings.min_similarity == 0.75
+
+
+def test_a_policy_learns_on_any_word_edits_with_their_options(tickets, tmp_path):
+    class Hesitate(varitext.WordEdit, name="hesitate"):
+        def replace(self, word, rng):
+            return f"um {word}"
+
+    options = {"edits": "typo,hesitate", "edit_option": "typo.keyboard=azerty", "min_similarity": 0.6}
+    assert train_policy(tickets, tmp_path, **options, **QUICK)["edits"] == ["typo", "hesitate"]
+    augmenter = Augmenter(policy=tmp_path)
+    made = augmenter.augment(tickets.slice(0, 10))["aug_edits"].to_pylist()
+    assert {edit for stack in made for edit in stack} == {"typo", "hesitate"}
+    assert augmenter.editor.edit("typo").options.keyboard == "azerty"
+    with pytest.raises(UserError, match="stacks its edits itself"):
+        train_policy(tickets, tmp_path, edits="typo+dropout")

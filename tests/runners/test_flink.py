@@ -108,8 +108,8 @@ def test_ctrl_c_cancels_the_job_whose_ports_are_all_on_loopback(cluster, on_flin
 
 def test_the_projects_sdk_with_a_job_server_and_workers_of_its_own(cluster, here, reviews, unfiltered, tmp_path):
     jar = call(SCRIPT, "fetch", "--python", program("flink", "python")).stdout.strip()
-    own = ["--flink_job_server_jar", jar, "--environment_type", "LOOPBACK", "--job_server_jvm_property=-Xmx512m"]
-    command = [*here, "run", reviews, "--output", tmp_path / "out", "--no-filter", *SMALL, *cluster.options, *own]
+    extra = ["--flink_job_server_jar", jar, "--environment_type", "LOOPBACK", "--job_server_jvm_property=-Xmx512m"]
+    command = [*here, "run", reviews, "--output", tmp_path / "out", "--no-filter", *SMALL, *cluster.options, *extra]
     hosts = []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as launcher:
         try:

@@ -15,11 +15,11 @@ import pytest
 from pipelines.runners import choose_runner, images
 from pipelines.runners.base import explained
 from pipelines.runners.wheel import build_wheel
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.options import ReadOptions
 from varitext.job.description import Job, RunFailed
 from varitext.output.folder import RUN
-from varitext.settings import Settings
 
 DATAFLOW = "--runner DataflowRunner --project some-project --region europe-west4 --temp_location gs://b/temp"
 CPU, GPU = (f"--sdk_container_image repo/varitext:{images.tag(kind)}" for kind in ("cpu", "gpu"))

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import varitext
-from varitext.dataset.hashing import NO_VALUE, held_out, text_keys, value_keys
 from varitext.errors import UserError
+from varitext.tables.hashing import NO_VALUE, held_out, text_keys, value_keys
 
 
 def weights(dataset):
@@ -108,7 +108,7 @@ def test_groups_may_be_of_any_plain_type(kind, one, other, missing):
 
 def test_tagged_tokens_split_as_their_texts_do(output_of, ticket_texts):
     tokens = [text.split() for text in ticket_texts]
-    columns = {"tokens": tokens, "tags": [["O"] * len(own) for own in tokens], "pair": [n // 2 for n in range(48)]}
+    columns = {"tokens": tokens, "tags": [["O"] * len(row) for row in tokens], "pair": [n // 2 for n in range(48)]}
     dataset = varitext.load(output_of(columns, "--text-column", "tokens", "--tags-column", "tags"))
     held = held_out(text_keys(ticket_texts), 0.3)
     assert dataset.split(0.3)[1]["tokens"] == list(itertools.compress(tokens, held))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import varitext
 from pipelines.cli import main
-from varitext import charts
+from varitext.pages import charts
 from varitext.report.tally import EDGES, Tally
 
 MARKUP = '</div></svg><script>document.title="ran"</script><img src=x onerror="document.title=1"> &amp; "quoted"'
@@ -44,12 +44,14 @@ def test_the_tally_over_slices_is_that_of_the_whole_output(filtered_output):
     assert [sample.id for sample in tally.nearest.samples] == list(copies.aug_similarity.nsmallest(12).index)
     for sample in tally.nearest.samples:
         assert sample.texts == [(rows.text[rows.aug_parent[sample.id]], rows.text[sample.id])]
-    for edit, own in copies.groupby(copies.aug_edits.str[0]):
-        assert tally.similarity[edit].sum() == len(own)
-        assert tally.similarity[edit][EDGES[:-1] >= 0.9].sum() == (own.aug_similarity >= 0.9).sum()
-        assert {sample.id for sample in tally.by_edit[edit].samples} <= set(own.index)
-    for label, own in copies.groupby("label"):
-        assert tally.classes[label] == pytest.approx([12, len(own), 12 - own.aug_weight.sum(), own.aug_weight.sum()])
+    for edit, group in copies.groupby(copies.aug_edits.str[0]):
+        assert tally.similarity[edit].sum() == len(group)
+        assert tally.similarity[edit][EDGES[:-1] >= 0.9].sum() == (group.aug_similarity >= 0.9).sum()
+        assert {sample.id for sample in tally.by_edit[edit].samples} <= set(group.index)
+    for label, group in copies.groupby("label"):
+        assert tally.classes[label] == pytest.approx(
+            [12, len(group), 12 - group.aug_weight.sum(), group.aug_weight.sum()]
+        )
 
 
 def test_the_page_gives_the_runs_figures(filtered_output, tmp_path):

@@ -38,9 +38,9 @@ def test_each_row_comes_once_and_all_ranks_take_as_many_steps(
             info = SimpleNamespace(id=worker, num_workers=workers)
             with mock.patch("varitext.dataset.stream.get_worker_info", return_value=info):
                 items.append(list(loader.dataset))
-        assert sum(-(-len(own) // batch) for own in items) == len(loader)
+        assert sum(-(-len(share) // batch) for share in items) == len(loader)
         steps.add(tuple(map(len, items)))
-        rows += [row for own in items for item in own for row in (item if families else [item])]
+        rows += [row for share in items for item in share for row in (item if families else [item])]
     assert len(steps) == 1
     assert sorted(ids(row for row in rows if row["aug_kind"] != "padding")) == sorted(dataset["aug_id"])
     assert sum(row["aug_weight"] for row in rows) == pytest.approx(dataset.total_weight)

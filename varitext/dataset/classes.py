@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from varitext.dataset.parts import with_column
 from varitext.formats.column_types import is_list
-from varitext.labels import class_names, read_labels
 from varitext.output.snapshot import Snapshot
+from varitext.text.labels import class_names, read_labels
 
 UNLABELLED = -100  # Torch's cross-entropy ignores it.
 
@@ -27,7 +27,11 @@ def with_class_numbers(table: pa.Table, column: str, classes: list[str]) -> pa.T
     """A list of labels becomes a 0 or 1 for each class."""
     labels, numbers = read_labels(table, column), {name: number for number, name in enumerate(classes)}
     if is_list(table.schema.field(column).type):
-        values = pa.array([[float(name in own) for name in classes] for own in labels.names], pa.list_(pa.float32()))
+        values = pa.array(
+            [[float(name in names) for name in classes] for names in labels.names], pa.list_(pa.float32())
+        )
     else:
-        values = pa.array([numbers.get(own[0], UNLABELLED) if own else UNLABELLED for own in labels.names], pa.int64())
+        values = pa.array(
+            [numbers.get(names[0], UNLABELLED) if names else UNLABELLED for names in labels.names], pa.int64()
+        )
     return with_column(table, column, values.take(labels.index))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from varitext.output.manifest import Shard
+from varitext.output.weights import share_out
 
 T = TypeVar("T")
 
@@ -56,11 +57,8 @@ class Families(NamedTuple):
 
     def reweighted(self, original_weight: float) -> "Families":
         parents = self.parents()
-        totals, sizes = self.totals(parents), np.bincount(parents, minlength=len(self.originals))
-        return Families(
-            with_column(self.originals, WEIGHT, pa.array(np.where(sizes, original_weight, 1.0) * totals)),
-            with_column(self.copies, WEIGHT, pa.array((1 - original_weight) * totals[parents] / sizes[parents])),
-        )
+        weights = share_out(self.totals(parents), parents, original_weight)
+        return Families(*(with_column(table, WEIGHT, pa.array(new)) for table, new in zip(self, weights, strict=True)))
 
 
 def each(action: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:

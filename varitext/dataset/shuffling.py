@@ -61,12 +61,12 @@ class Order:
             for first in range(step):
                 yield Piece(part, first, step, len(range(first, items, step)), size / step)
 
-    def _permutation(self, count: int, chance: np.random.Generator) -> np.ndarray:
-        return chance.permutation(count) if self.shuffle else np.arange(count)
+    def _permutation(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.permutation(count) if self.shuffle else np.arange(count)
 
-    def _windows(self, chance: np.random.Generator) -> list[list[Piece]]:
+    def _windows(self, rng: np.random.Generator) -> list[list[Piece]]:
         """Of about equal size, since a small last one would be poorly mixed."""
-        pieces = [self.pieces[index] for index in self._permutation(len(self.pieces), chance)]
+        pieces = [self.pieces[index] for index in self._permutation(len(self.pieces), rng)]
         total, filled = sum(piece.size for piece in pieces), 0.0
         windows: list[list[Piece]] = [[] for _ in range(min(math.ceil(total / self.buffer_size), len(pieces)))]
         for piece in pieces:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import Columns
+from varitext.config.settings import Settings
 from varitext.dataset.parts import Part, each
 from varitext.errors import UserError
 from varitext.formats.splits import EVERY_SPLIT, canonical
 from varitext.output.snapshot import Snapshot
-from varitext.selection import in_other_split
-from varitext.settings import Settings
+from varitext.tables.columns import Columns
+from varitext.tables.selection import Selection
 
 
 def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
@@ -23,7 +23,9 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
     if column is None:
         raise UserError(f"{snapshot.folder.url} has no split column to find {split!r} in. Use .split() to make one.")
     columns, settings = Columns((), None, None, column), Settings(split=wanted)
-    parts = [p.narrowed(~in_other_split(snapshot.read(p.originals, [column]), columns, settings)) for p in parts]
+    parts = [
+        p.narrowed(~Selection(snapshot.read(p.originals, [column]), columns, settings).in_other_split()) for p in parts
+    ]
     if split and not any(part.chosen.any() for part in parts):
         raise UserError(f"No row of {snapshot.folder.url} is in the split {split!r}. Check its column {column!r}.")
     return parts
@@ -33,8 +35,8 @@ def hold_out(
     snapshot: Snapshot, parts: list[Part], fraction: float, group: str | None, seed: int | str
 ) -> tuple[list[Part], list[Part]]:
     """The training and the validation parts."""
-    from varitext.dataset.hashing import NO_VALUE, held_out, text_keys, value_keys
-    from varitext.intake import text_of
+    from varitext.tables.hashing import NO_VALUE, held_out, text_keys, value_keys
+    from varitext.tables.intake import text_of
 
     def read(part: Part, columns: list[str]) -> list[pa.ChunkedArray]:
         return snapshot.read(part.originals, columns).filter(part.chosen).columns
@@ -48,12 +50,12 @@ def hold_out(
         return np.where(blank, texts(part), keys) if blank.any() else keys
 
     held = each(lambda part: held_out((groups if group else texts)(part), fraction, seed), parts)
-    training = [part.narrowed(~own) for part, own in zip(parts, held, strict=True)]
-    validation = [part.narrowed(own) for part, own in zip(parts, held, strict=True)]
+    training = [part.narrowed(~rows) for part, rows in zip(parts, held, strict=True)]
+    validation = [part.narrowed(rows) for part, rows in zip(parts, held, strict=True)]
     if group and parts:
         # A text may stand in groups on both sides. To move it would leak its group, so validation goes without it.
         leaked = _also_in(each(texts, validation), map(texts, training))
-        validation = [part.narrowed(~own) for part, own in zip(validation, leaked, strict=True)]
+        validation = [part.narrowed(~rows) for part, rows in zip(validation, leaked, strict=True)]
     for name, side in (("training", training), ("validation", validation)):
         if not any(part.chosen.any() for part in side):
             raise UserError(
@@ -70,4 +72,4 @@ def _also_in(keys: list[np.ndarray], others: Iterable[np.ndarray]) -> list[np.nd
     for other in others if len(known) else ():
         places = known.searchsorted(other) % len(known)
         found[places[known[places] == other]] = True
-    return [found[known.searchsorted(own)] for own in keys]
+    return [found[known.searchsorted(part)] for part in keys]

@@ -11,11 +11,11 @@ import torch
 from torch import distributed
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from varitext.dataset.batches import collate
 from varitext.dataset.parts import WEIGHT
 from varitext.dataset.shuffling import Order
 from varitext.dataset.view import Dataset, Names
 from varitext.errors import UserError
-from varitext.training.batches import collate
 
 Row = dict[str, Any]
 
@@ -86,10 +86,10 @@ class Stream(IterableDataset):
         start, stop = (
             min(math.ceil(batches * place / workers) * self._batch_size, len(self)) for place in (worker, worker + 1)
         )
-        own, item = share[start:stop], None
-        for item in self._read(own.start, own.stop, epoch):
+        places, item = share[start:stop], None
+        for item in self._read(places.start, places.stop, epoch):
             yield self._finished(item)
-        if len(own) < stop - start:
+        if len(places) < stop - start:
             item = item or next(self._read(0, 1, epoch))
             yield self._finished(item, padding=True)
 

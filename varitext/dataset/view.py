@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from varitext.columns import require_column
 from varitext.dataset.classes import find_classes, with_class_numbers
 from varitext.dataset.order import Stretch, in_order, stretches
 from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families, Part, each
 from varitext.dataset.splitting import hold_out, named_split
 from varitext.errors import UserError
 from varitext.output.snapshot import Snapshot
+from varitext.tables.columns import require_column
 
 if TYPE_CHECKING:
     import datasets

@@ -5,19 +5,20 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from varitext.config.options import Options, kind_of
 from varitext.errors import UserError, did_you_mean
-from varitext.options import Options, kind_of
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from varitext.editor import Editor
-    from varitext.settings import Settings
+    from varitext.config.settings import Settings
+    from varitext.edits._editor import Editor
     from varitext.text.render import Changes
     from varitext.text.texts import Texts
     from varitext.text.words import Words
 
 ENTRY_POINTS = "varitext.edits"
+KEEPS_GUARDS = ("guards", "order")  # The `skips` of an edit that touches no guarded word, and writes none.
 _DEFINED: dict[str, type["Edit"]] = {}
 
 
@@ -30,13 +31,16 @@ class Draws(NamedTuple):
 
 
 class Edit:
-    """Define `class Mine(Edit, name="mine")` with `propose`, whose result depends on nothing but its arguments."""
+    """Define `class Mine(Edit, name="mine")` with `propose`, whose result depends on nothing but its arguments.
+
+    The labels of the texts' rows are `words.labels`.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int] = 1  # Raise it when the edit comes to give other copies.
     option_class: ClassVar[type[Options]] = Options  # Set by --edit-option NAME.FIELD=VALUE.
     needs_lexicon: ClassVar[bool] = False
-    keeps_order: ClassVar[bool] = True  # Guarded words stay in order, as tags and spans require.
+    skips: ClassVar[tuple[str, ...]] = ()  # The checks that do not suit it, or that it passes by construction.
     cost: ClassVar[int] = 0  # For an edit that runs a model: the time of a copy, in scorings by the default encoder.
 
     def __init_subclass__(cls, name: str | None = None) -> None:
@@ -77,7 +81,7 @@ class Edit:
         raise NotImplementedError
 
     def apply(self, words: "Words", draws: Draws) -> tuple["Texts", "np.ndarray"]:
-        """Each draw's text and `Verdict`. An edit that rewrites whole texts overrides this, and not `propose`."""
+        """Each draw's text and verdict. An edit that rewrites whole texts overrides this, and not `propose`."""
         return self.editor.render(words, draws.rows, self.propose(words, draws))
 
     def variety(self, words: "Words", counts: "np.ndarray") -> "np.ndarray | None":

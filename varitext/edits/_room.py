@@ -3,7 +3,7 @@
 import numpy as np
 
 from varitext.edits import Draws
-from varitext.jit import compiled
+from varitext.text.jit import compiled
 from varitext.text.render import CHANGE, REPLACE, Changes
 from varitext.text.texts import Texts
 from varitext.text.words import Words
@@ -22,9 +22,14 @@ def replacements(first: list[int], words: list[int], spellings: list[str]) -> Ch
     return Changes(np.array(first, np.int64), changes, pool.data)
 
 
-def scratch(words: Words, lists: int) -> list[np.ndarray]:
+def work(words: Words, draws: Draws, changes: Changes) -> tuple:
+    """What every compiled edit works from and on: first, words, rows, keys, counts, first_change, changes."""
+    return words.first, words.items, *draws, *changes[:2]
+
+
+def scratch(words: Words, lists: int) -> tuple[np.ndarray, ...]:
     """Room for lists of word indices, each as long as any text's."""
-    return [np.empty(len(words.items) + 1, np.int32) for _ in range(lists)]
+    return tuple([np.empty(len(words.items) + 1, np.int32) for _ in range(lists)])
 
 
 @compiled

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from varitext.chance import derive_all
-from varitext.editor import Editor
+from varitext.config.options import Options, option
+from varitext.config.settings import Settings
 from varitext.edits import Draws, Edit
-from varitext.edits._sentences import Inspector, Sentence, sentences
+from varitext.edits._editor import Editor
+from varitext.edits._sentences import Sentence, sentences
 from varitext.errors import UserError
 from varitext.languages import get_language
-from varitext.models.files import ModelFiles, resolve_translator
-from varitext.options import Options, option
-from varitext.settings import Settings
+from varitext.lexicon.wordlists import is_offensive
+from varitext.models.edit_files import ModelFiles, resolve_translator
 from varitext.text import words as w
+from varitext.text.chance import derive_all
+from varitext.text.content import Content, Contents
 from varitext.text.texts import Texts
-from varitext.verdicts import Verdict
+from varitext.text.verdicts import KEPT, NOTHING_TO_EDIT, verdict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,13 +37,12 @@ class Backtranslate(Edit, name="backtranslate"):
     """A sentence that comes back without something guarded stays as it was. A copy left with no other is dropped."""
 
     option_class = BacktranslateOptions
-    keeps_order = False
+    skips = ("guards",)  # It holds each sentence to them, and more strictly.
     cost = 25
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self._forward, self._backward = self._resolve(editor.settings)
-        self._inspector = Inspector(editor)
         self._recent = threading.local()
 
     @classmethod
@@ -51,23 +52,23 @@ class Backtranslate(Edit, name="backtranslate"):
 
     @classmethod
     def _resolve(cls, settings: Settings) -> tuple[ModelFiles, ModelFiles]:
-        options, own = cls.read_options(settings), get_language(settings.language or "en").code
+        options, language = cls.read_options(settings), get_language(settings.language or "en").code
         try:
-            pivot = get_language(options.pivot or ("de" if own == "en" else "en")).code
+            pivot = get_language(options.pivot or ("de" if language == "en" else "en")).code
         except UserError:
             raise UserError(f"backtranslate.pivot is {options.pivot!r}. Give a language's code, such as fr.") from None
-        if pivot == own:
+        if pivot == language:
             raise UserError(f"backtranslate.pivot is {pivot}, the corpus's own language. Give another.")
-        forward = options.forward_model or f"Helsinki-NLP/opus-mt-{own}-{pivot}"
-        backward = options.backward_model or f"Helsinki-NLP/opus-mt-{pivot}-{own}"
+        forward = options.forward_model or f"Helsinki-NLP/opus-mt-{language}-{pivot}"
+        backward = options.backward_model or f"Helsinki-NLP/opus-mt-{pivot}-{language}"
         if (forward, options.forward_prompt) == (backward, options.backward_prompt):
             raise UserError(
                 f"The model {forward} is to translate both ways, and nothing tells it which. Set "
                 "backtranslate.forward_prompt and backtranslate.backward_prompt, as in 'translate English to German:'."
             )
         return (
-            resolve_translator(forward, "backtranslate.forward_model", source=own),
-            resolve_translator(backward, "backtranslate.backward_model", target=own),
+            resolve_translator(forward, "backtranslate.forward_model", source=language),
+            resolve_translator(backward, "backtranslate.backward_model", target=language),
         )
 
     def apply(self, words: w.Words, draws: Draws) -> tuple[Texts, np.ndarray]:
@@ -78,19 +79,21 @@ class Backtranslate(Edit, name="backtranslate"):
             derive_all(key + np.arange(len(of_row[row]), dtype=np.uint64), 0)
             for row, key in zip(rows, draws.keys, strict=True)
         ]
-        translated = self._there_and_back([each.source for each in originals], [key for own in keys for key in own])
+        translated = self._there_and_back(
+            [each.source for each in originals], [key for of_copy in keys for key in of_copy]
+        )
         outcomes = iter(self._judge(words, originals, translated))
         data, offsets = words.texts
         copies, verdicts = [], []
         for row in rows:
-            pieces, done, verdict = [], offsets[row], Verdict.KEPT if of_row[row] else Verdict.NOTHING_TO_EDIT
+            pieces, done, worst = [], offsets[row], KEPT if of_row[row] else NOTHING_TO_EDIT
             for sentence, outcome in zip(of_row[row], outcomes, strict=False):
                 if isinstance(outcome, str):
                     pieces += [data[done : sentence.start].tobytes().decode(), outcome]
                     done = sentence.end
                 else:
-                    verdict = max(verdict, outcome)
-            verdicts.append(Verdict.KEPT if pieces else verdict)
+                    worst = max(worst, outcome)
+            verdicts.append(KEPT if pieces else worst)
             copies.append("".join([*pieces, data[done : offsets[row + 1]].tobytes().decode()]))
         return Texts.from_list(copies), np.array(verdicts, np.int64)
 
@@ -123,27 +126,33 @@ class Backtranslate(Edit, name="backtranslate"):
                 translated[place] = " ".join(sample.split())
         return translated
 
-    def _judge(self, words: w.Words, originals: list[Sentence], translated: list[str]) -> list[str | Verdict]:
+    def _judge(self, words: w.Words, originals: list[Sentence], translated: list[str]) -> list[str | int]:
         """What takes the place of each sentence's words, or the verdict on leaving them."""
         # A corpus in lower case stays so, or the capitals would give its copies away.
         cased = [
             text.lower() if original.source.islower() else text
             for original, text in zip(originals, translated, strict=True)
         ]
-        inspector, read = self._inspector, self.editor.read(Texts.from_list(cased))
-        protected, still_protected = inspector.protected(words.texts), inspector.protected(read.texts)
-        contents = {each: inspector.content(words, protected, each.first, each.last) for each in set(originals)}
-        outcomes: list[str | Verdict] = []
+        read = self.editor.read(Texts.from_list(cased))
+        before, after = Contents(self.editor, words), Contents(self.editor, read)
+        contents = {each: before.of(*each[:4]) for each in set(originals)}
+        outcomes: list[str | int] = []
         for original, first, last in zip(originals, read.first.tolist(), read.first[1:].tolist(), strict=False):
-            after = inspector.content(read, still_protected, first, last) if first < last else None
-            if after and not contents[original].survives_in(after):
-                outcomes.append(Verdict.LOST_PROTECTED)
-            elif not after or after.keys == contents[original].keys:
-                outcomes.append(Verdict.KEPT)  # The kernel drops a copy if all of it, on all sides, is unchanged.
+            items = read.items[first:last]
+            if len(items) and not self._is_faithful(
+                contents[original], after.of(first, last, items["start"][0], items["end"][-1])
+            ):
+                outcomes.append(verdict("lost_protected"))
+            elif not len(items) or np.array_equal(items["key"], words.items["key"][original.first : original.last]):
+                outcomes.append(KEPT)  # The kernel drops a copy if all of it, on all sides, is unchanged.
             else:
-                text = read.texts.data[read.items["start"][first] : read.items["end"][last - 1]].tobytes().decode()
-                outcomes.append(_opening_alike(text, read.items["flags"][first], words.items["flags"][original.first]))
+                text = read.texts.data[items["start"][0] : items["end"][-1]].tobytes().decode()
+                outcomes.append(_opening_alike(text, items["flags"][0], words.items["flags"][original.first]))
         return outcomes
+
+    def _is_faithful(self, before: Content, after: Content) -> bool:
+        offends = self.editor.language.code == "en" and any(map(is_offensive, after.spelt.keys() - before.spelt.keys()))
+        return before.survives_in(after) and before.exact == after.exact and not offends
 
 
 def _prompted(prompt: str, sentence: str) -> str:

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from varitext.chance import derive_all, fractions
-from varitext.editor import Editor
-from varitext.edits import Draws, Edit
+from varitext.config.options import Options, option
+from varitext.config.settings import Settings
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._editor import Editor
 from varitext.edits._rivals import akin, english_words, opposed
 from varitext.edits._room import replacements
 from varitext.errors import UserError
 from varitext.languages import get_language
 from varitext.lexicon.wordlists import is_offensive
-from varitext.models.files import ModelFiles, resolve_model
-from varitext.options import Options, option
-from varitext.settings import Settings
+from varitext.models.edit_files import ModelFiles, resolve_model
 from varitext.text import words as w
+from varitext.text.chance import derive_all, fractions
 from varitext.text.render import Changes
 from varitext.text.texts import Texts
 
@@ -47,6 +47,7 @@ class _Free(NamedTuple):
 
 class Contextual(Edit, name="contextual"):
     option_class = ContextualOptions
+    skips = KEEPS_GUARDS
     cost = 5
 
     def __init__(self, editor: Editor) -> None:
@@ -99,15 +100,15 @@ class Contextual(Edit, name="contextual"):
         free = self._free_words(words, np.unique(draws.rows))
         chosen = [_choose(free[row].words, key, count) for row, key, count in zip(*draws, strict=True)]
         texts = [
-            Gapped(free[row].ids, [(start, end) for _, start, end in own])
-            for row, own in zip(draws.rows, chosen, strict=True)
-            if own
+            Gapped(free[row].ids, [(start, end) for _, start, end in gaps])
+            for row, gaps in zip(draws.rows, chosen, strict=True)
+            if gaps
         ]
         guesses = iter(self._model.guess(texts, self._proposals[1], self.options.hint))
         first, replaced, new = [0], [], list[str]()
-        for row, key, own in zip(draws.rows, draws.keys, chosen, strict=True):
-            if own:
-                indices = [index for index, _, _ in own]
+        for row, key, gaps in zip(draws.rows, draws.keys, chosen, strict=True):
+            if gaps:
+                indices = [index for index, _, _ in gaps]
                 # A word that stands nearby is always a likely guess: "my account account".
                 around = range(words.first[row], words.first[row + 1])
                 for index, ranked in zip(indices, self._ranked(next(guesses), key), strict=True):
@@ -138,10 +139,10 @@ class Contextual(Edit, name="contextual"):
             starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
             firsts = ends.searchsorted(character[words.items["start"][indices] - begin], "right")
             lasts = starts.searchsorted(character[words.items["end"][indices] - begin])
-            own = zip(indices.tolist(), firsts.tolist(), lasts.tolist(), strict=True)
+            tokens = zip(indices.tolist(), firsts.tolist(), lasts.tolist(), strict=True)
             # A token that reaches beyond its word would hide what stays in the copy.
             spelt = [
-                (i, a, b) for i, a, b in own if a < b and text[starts[a] : ends[b - 1]].strip() in words.spelling(i)
+                (i, a, b) for i, a, b in tokens if a < b and text[starts[a] : ends[b - 1]].strip() in words.spelling(i)
             ]
             free[row] = _Free(encoding.ids, spelt)
         return free

@@ -2,34 +2,27 @@
 
 import numpy as np
 
-from varitext.chance import take_next
-from varitext.edits import Draws, Edit
-from varitext.edits._room import room_for_changes, scratch
-from varitext.jit import compiled
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._room import room_for_changes, scratch, work
+from varitext.text.chance import take_next
+from varitext.text.jit import compiled
 from varitext.text.render import DROP, Changes, note
 from varitext.text.words import GUARDED, OPENS_CLAUSE, PINNED, Words
 
 
 class Dropout(Edit, name="dropout"):
+    skips = KEEPS_GUARDS
+
     def propose(self, words: Words, draws: Draws) -> Changes:
         changes = room_for_changes(draws, words.texts.data)
-        _dropout(words.first, words.items, *draws, *changes[:2], *scratch(words, 3))
+        _dropout(work(words, draws, changes), scratch(words, 3))
         return changes
 
 
 @compiled
-def _dropout(
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    free: np.ndarray,
-    clause_of: np.ndarray,
-    left: np.ndarray,
-) -> None:
+def _dropout(arrays: tuple, lists: tuple) -> None:
+    first, words, rows, keys, counts, first_change, changes = arrays
+    free, clause_of, left = lists
     made = 0
     for copy in range(len(rows)):
         size, clause = 0, 0

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from varitext.chance import below, fraction, take_next
-from varitext.edits import Draws, Edit
-from varitext.edits._room import room_for_changes, scratch
-from varitext.jit import compiled
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._room import room_for_changes, scratch, work
+from varitext.text.chance import below, fraction, take_next
+from varitext.text.jit import compiled
 from varitext.text.render import INSERT_AFTER, INSERT_BEFORE, Changes, note
 from varitext.text.vocabulary import synonym
 from varitext.text.words import GUARDED, NAME, OPENS_CLAUSE, OPENS_SENTENCE, TIED, Words
@@ -13,31 +13,19 @@ from varitext.text.words import GUARDED, NAME, OPENS_CLAUSE, OPENS_SENTENCE, TIE
 
 class Inject(Edit, name="inject"):
     needs_lexicon = True
+    skips = KEEPS_GUARDS
 
     def propose(self, words: Words, draws: Draws) -> Changes:
         _, shares, choices, pool = self.editor.vocabulary
         changes = room_for_changes(draws, pool.data)
-        _inject(words.first, words.items, *draws, *changes[:2], *scratch(words, 4), shares, choices, pool.offsets)
+        _inject(work(words, draws, changes), scratch(words, 4), shares, choices, pool.offsets)
         return changes
 
 
 @compiled
-def _inject(
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    places: np.ndarray,
-    sources: np.ndarray,
-    begins: np.ndarray,
-    ends: np.ndarray,
-    shares: np.ndarray,
-    choices: np.ndarray,
-    pool: np.ndarray,
-) -> None:
+def _inject(arrays: tuple, lists: tuple, shares: np.ndarray, choices: np.ndarray, pool: np.ndarray) -> None:
+    first, words, rows, keys, counts, first_change, changes = arrays
+    places, sources, begins, ends = lists
     made = 0
     for copy in range(len(rows)):
         # The sentence of word i has the sources from begins[i] up to ends[begins[i]].

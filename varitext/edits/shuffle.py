@@ -2,35 +2,27 @@
 
 import numpy as np
 
-from varitext.chance import below
-from varitext.edits import Draws, Edit
-from varitext.edits._room import room_for_changes, scratch
-from varitext.jit import compiled
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._room import room_for_changes, scratch, work
+from varitext.text.chance import below
+from varitext.text.jit import compiled
 from varitext.text.render import MOVE, Changes, note
 from varitext.text.words import GUARDED, OPENS_SENTENCE, PINNED, Words
 
 
 class Shuffle(Edit, name="shuffle"):
+    skips = KEEPS_GUARDS
+
     def propose(self, words: Words, draws: Draws) -> Changes:
         changes = room_for_changes(draws, words.texts.data, per_perturbation=2)
-        _shuffle(words.first, words.items, *draws, *changes[:2], *scratch(words, 4))
+        _shuffle(work(words, draws, changes), scratch(words, 4))
         return changes
 
 
 @compiled
-def _shuffle(
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    free: np.ndarray,
-    holder: np.ndarray,
-    begins: np.ndarray,
-    ends: np.ndarray,
-) -> None:
+def _shuffle(arrays: tuple, lists: tuple) -> None:
+    first, words, rows, keys, counts, first_change, changes = arrays
+    free, holder, begins, ends = lists
     made = size = 0
     for copy in range(len(rows)):
         if copy == 0 or rows[copy] != rows[copy - 1]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from varitext.chance import fraction, take_next
-from varitext.edits import Draws, Edit
-from varitext.edits._room import room_for_changes, scratch
-from varitext.jit import compiled
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._room import room_for_changes, scratch, work
+from varitext.text.chance import fraction, take_next
+from varitext.text.jit import compiled
 from varitext.text.render import REPLACE, Changes, note
 from varitext.text.vocabulary import count_synonyms, synonym
 from varitext.text.words import Words
@@ -15,11 +15,12 @@ _MOST_COUNTED = 8  # A text with more words to replace seldom runs out of copies
 
 class Substitute(Edit, name="substitute"):
     needs_lexicon = True
+    skips = KEEPS_GUARDS
 
     def propose(self, words: Words, draws: Draws) -> Changes:
         _, shares, choices, pool = self.editor.vocabulary
         changes = room_for_changes(draws, pool.data)
-        _substitute(words.first, words.items, *draws, *changes[:2], *scratch(words, 2), shares, choices, pool.offsets)
+        _substitute(work(words, draws, changes), scratch(words, 2), shares, choices, pool.offsets)
         return changes
 
     def variety(self, words: Words, counts: np.ndarray) -> np.ndarray:
@@ -29,20 +30,9 @@ class Substitute(Edit, name="substitute"):
 
 
 @compiled
-def _substitute(
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    listed: np.ndarray,
-    free: np.ndarray,
-    shares: np.ndarray,
-    choices: np.ndarray,
-    pool: np.ndarray,
-) -> None:
+def _substitute(arrays: tuple, lists: tuple, shares: np.ndarray, choices: np.ndarray, pool: np.ndarray) -> None:
+    first, words, rows, keys, counts, first_change, changes = arrays
+    listed, free = lists
     made = size = 0
     for copy in range(len(rows)):
         if copy == 0 or rows[copy] != rows[copy - 1]:
@@ -68,8 +58,8 @@ def _count_ways(
         ways[0], size = 1, 0
         for index in range(first[row], first[row + 1]):
             if words[index].synonyms >= 0 and size < _MOST_COUNTED:
-                own, size = count_synonyms(shares, words[index].synonyms), size + 1
+                options, size = count_synonyms(shares, words[index].synonyms), size + 1
                 ways[size] = 0
                 for n in range(size, 0, -1):
-                    ways[np.uint64(n)] += own * ways[np.uint64(n - 1)]
+                    ways[np.uint64(n)] += options * ways[np.uint64(n - 1)]
         variety[row] = ways[min(counts[row], size)] if size < _MOST_COUNTED else np.inf

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from varitext.chance import below, derive, take_next
-from varitext.editor import Editor
-from varitext.edits import Draws, Edit
+from varitext.config.options import Options, option
+from varitext.config.settings import Settings
+from varitext.edits import KEEPS_GUARDS, Draws, Edit
+from varitext.edits._editor import Editor
 from varitext.edits._keyboards import KEYBOARDS, keyboard_of, neighbours
-from varitext.edits._room import room_for_changes, scratch
+from varitext.edits._room import room_for_changes, scratch, work
 from varitext.errors import UserError
-from varitext.jit import PADDING, append, compiled, inner
 from varitext.languages import get_language
 from varitext.lexicon.wordlists import offensive_words
-from varitext.options import Options, option
-from varitext.settings import Settings
 from varitext.text import words as w
+from varitext.text.chance import below, derive, take_next
 from varitext.text.characters import CAPITAL, JOINER, MARK, character_table, read, recase
+from varitext.text.jit import PADDING, append, compiled, inner
 from varitext.text.render import KEEP, RESPELL, Changes, note
 from varitext.text.texts import Texts
 from varitext.text.vocabulary import EMPTY_KEY, extend_key, find, word_keys
@@ -38,6 +38,7 @@ class Typo(Edit, name="typo"):
     """The first letter stays, and the result is no word that varitext knows: "now" never becomes "not"."""
 
     option_class = TypoOptions
+    skips = KEEPS_GUARDS
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
@@ -56,7 +57,7 @@ class Typo(Edit, name="typo"):
         size = int((offsets[draws.rows + 1] - offsets[draws.rows]).sum())
         changes = room_for_changes(draws, np.empty(2 * size + PADDING, np.uint8))
         spelling = character_table(), self._neighbours, self.editor.vocabulary.table, _offensive_sieve()
-        _mistype(data, words.first, words.items, *draws, *changes, *scratch(words, 1), *spelling)
+        _mistype(work(words, draws, changes), data, changes.pool, *scratch(words, 1), spelling)
         if self.editor.language.negation_pattern:
             self._undo_negations(changes)
         return changes
@@ -154,22 +155,9 @@ def _slip(
 
 
 @compiled
-def _mistype(
-    data: np.ndarray,
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    pool: np.ndarray,
-    free: np.ndarray,
-    characters: np.ndarray,
-    near: np.ndarray,
-    known: np.ndarray,
-    offensive: np.ndarray,
-) -> None:
+def _mistype(arrays: tuple, data: np.ndarray, pool: np.ndarray, free: np.ndarray, spelling: tuple) -> None:
+    first, words, rows, keys, counts, first_change, changes = arrays
+    characters, near, known, offensive = spelling
     made = used = 0
     for copy in range(len(rows)):
         size = 0

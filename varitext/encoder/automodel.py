@@ -3,9 +3,9 @@
 import torch
 import transformers
 
-from varitext.encoder.description import Description
-from varitext.encoder.pretrained import load_config, load_network
-from varitext.encoder.tokens import Batch
+from varitext.models.batches import Batch
+from varitext.models.description import Description
+from varitext.models.pretrained import load_config, load_network
 
 
 class AutoModel:

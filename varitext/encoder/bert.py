@@ -8,9 +8,9 @@ from safetensors import safe_open
 from tokenizers import Tokenizer, normalizers
 from torch.nn import functional
 
-from varitext.encoder.description import Description
 from varitext.encoder.linear import Linear
-from varitext.encoder.tokens import Batch
+from varitext.models.batches import Batch
+from varitext.models.description import Description
 
 
 def supports(description: Description) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import float32
 
-from varitext.jit import compiled, inner_floats
+from varitext.text.jit import compiled, inner_floats
 
 # The normal distribution function is 1/2 + x P(x²) / Q(x²) within 3e-6 for |x| < 5: a minimax fit, lowest power first.
 P = tuple(map(np.float32, [0.39893029291906, 0.028181067054701386, 0.003753534911695904, 3.099045384127393e-05]))

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_features
 from numba import config, float32
 from numba.core import cgutils, types
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 from torch.nn import functional
 
 from varitext.encoder.gelu import gelu
 from varitext.encoder.linear import Linear
-from varitext.jit import compiled, inner_floats
+from varitext.text.jit import compiled, inner_floats
 
 _PART = 384  # A longer row is scaled in parts, since its numbers would each get too few of the bits.
 _LENGTH = 32_750  # 2¹⁵, less what rounding can add.
@@ -38,7 +38,7 @@ def pays() -> bool:
 
 
 def _features() -> list[str]:
-    return (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+    return (get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 
 
 class Int16Linear(Linear):
@@ -78,12 +78,12 @@ def _multiply(
     for first in range(0, len(inputs), _BLOCK_ROWS):
         count = min(_BLOCK_ROWS, len(inputs) - first)
         for part in range(parts):
-            own = panels[part]
+            block = panels[part]
             for row in range(count):
                 steps[row] = _round(inputs[first + row][part * size : (part + 1) * size], levels[row])
-            for panel in range(len(own)):
+            for panel in range(len(block)):
                 for row in range(0, count, _TILE_ROWS):
-                    _tile(sums, levels, own, row, panel)
+                    _tile(sums, levels, block, row, panel)
             add, last = part > 0 or ending == _ADD, part == parts - 1
             for row in range(count):
                 _restore(out[first + row], sums[row], steps[row], weight_steps[part], add)
@@ -127,8 +127,8 @@ def _tile(_: Any, sums: Any, levels: Any, panels: Any, row: Any, panel: Any) -> 
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         arrays = [context.make_array(signature.args[n])(context, builder, args[n]) for n in range(3)]
-        first_row, own_panel = args[3:]
-        number = own_panel.type
+        first_row, at_panel = args[3:]
+        number = at_panel.type
 
         def pointer(kind: ir.Type, array: int, *indices: Any) -> Any:
             address = cgutils.get_item_pointer(context, builder, signature.args[array], arrays[array], indices)
@@ -136,7 +136,7 @@ def _tile(_: Any, sums: Any, levels: Any, panels: Any, row: Any, panel: Any) -> 
 
         targets = [pointer(words, 0, builder.add(first_row, number(r)), number(0)) for r in rows]
         sources = [pointer(words.element, 1, builder.add(first_row, number(r)), number(0)) for r in rows]
-        weights = pointer(halves, 2, own_panel, number(0), number(0))
+        weights = pointer(halves, 2, at_panel, number(0), number(0))
         totals = {(r, part): cgutils.alloca_once_value(builder, zeros) for r in rows for part in parts}
         multiply_pairs = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(words, [halves, halves]), "llvm.x86.avx2.pmadd.wd"
@@ -154,7 +154,7 @@ def _tile(_: Any, sums: Any, levels: Any, panels: Any, row: Any, panel: Any) -> 
                     products = builder.call(multiply_pairs, [builder.bitcast(spread, halves), loaded[part]])
                     builder.store(builder.add(builder.load(totals[r, part]), products), totals[r, part])
         for (r, part), total in totals.items():
-            builder.store(builder.load(total), of_part(targets[r], own_panel, part), align=4)
+            builder.store(builder.load(total), of_part(targets[r], at_panel, part), align=4)
         return context.get_dummy_value()
 
     return types.none(sums, levels, panels, types.intp, types.intp), generate

@@ -6,7 +6,7 @@ from numba import float32
 
 from varitext.encoder.gelu import add_and_gelu
 from varitext.encoder.linear import Linear
-from varitext.jit import compiled
+from varitext.text.jit import compiled
 
 
 class Int8Linear(Linear):

@@ -1,32 +1,29 @@
 """The encoder: texts in, unit vectors out."""
 
-import functools
 import math
-import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import torch
 from torch.nn import functional
 
-from varitext.encoder.description import describe
-from varitext.encoder.devices import pick_devices
-from varitext.encoder.estimate.estimator import Estimator
-from varitext.encoder.files import REMEDY
 from varitext.encoder.networks import load_windower, open_lanes
 from varitext.encoder.scorer import Scorer, Texts, distinct
-from varitext.encoder.tokens import CHARACTERS_AT_ONCE, Batch, Window, spans
+from varitext.encoder.tokens import CHARACTERS_AT_ONCE
 from varitext.errors import UserError, first_line
+from varitext.models.batches import Batch, Window, spans
+from varitext.models.description import describe
+from varitext.models.devices import pick_devices
+from varitext.models.hub import REMEDY, Found
 
 
 class Encoder:
-    def __init__(self, folder: Path, device: str = "auto", precision: str = "auto") -> None:
+    def __init__(self, files: Found, device: str = "auto", precision: str = "auto") -> None:
         self.devices = pick_devices("cpu" if (device, precision) == ("auto", "int8") else device)
         self.accelerated = self.devices[0].type != "cpu"
         try:
-            description = describe(folder)
+            description = describe(files.folder)
             self.windower = load_windower(description)
             self.lanes = open_lanes(description, self.windower, self.devices, precision)
             self.width = self._begin(["a"])().shape[1]
@@ -34,8 +31,7 @@ class Encoder:
             raise
         except Exception as error:  # tokenizers and safetensors raise bare Exceptions for a damaged file.
             cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
-            raise UserError(f"The encoder in {folder} cannot be loaded: {cause}. {REMEDY}") from error
-        self._estimator, self._loading = functools.cache(lambda: Estimator.of(description)), threading.Lock()
+            raise UserError(f"The encoder in {files.folder} cannot be loaded: {cause}. {REMEDY}") from error
 
     def embed(self, texts: Texts) -> np.ndarray:
         """One float32 row of length 1 for each text. A null counts as an empty text."""
@@ -45,11 +41,6 @@ class Encoder:
     def scorer(self, originals: pa.Array | Sequence[str]) -> Scorer:
         return Scorer(self, originals)
 
-    def estimator(self) -> Estimator | None:
-        """The cheap guess at scores, where one was fitted for this model. It is loaded on first use."""
-        with self._loading:
-            return self._estimator()
-
     def vectors(self, texts: Sequence[str]) -> torch.Tensor:
         """The embeddings, left on the first device."""
         result = torch.empty(len(texts), self.width, dtype=torch.float32, device=self.devices[0])
@@ -58,7 +49,8 @@ class Encoder:
         stretch = max(CHARACTERS_AT_ONCE, 8 * self.lanes.batch_tokens * self.lanes.count)
         for rows in spans([len(text) + 8 for text in texts], stretch):
             running.append((rows, self._begin(texts[rows])))
-            while len(running) > (rows.stop < len(texts)):
+            may_wait = 1 if rows.stop < len(texts) else 0
+            while len(running) > may_wait:
                 done, finish = running.pop(0)
                 result[done] = finish()
         return result

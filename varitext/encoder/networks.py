@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import torch
 
+from varitext.config.settings import PRECISIONS
 from varitext.encoder import bert, int16
-from varitext.encoder.description import Description
 from varitext.encoder.int8 import Int8Linear
-from varitext.encoder.lanes import Lanes, Network
 from varitext.encoder.linear import Linear
 from varitext.encoder.pooling import Pooler
-from varitext.encoder.tokens import Batch, Windower
+from varitext.encoder.tokens import Windower
 from varitext.errors import UserError
-from varitext.settings import PRECISIONS
+from varitext.models.batches import Batch
+from varitext.models.description import Description
+from varitext.models.lanes import Lanes, Network
 
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 65_536
@@ -37,7 +38,7 @@ LONG_PROBES = ("A slow, sad film that never earns its ending. " * 40, "A dull, s
 def load_windower(description: Description) -> Windower:
     if bert.supports(description):
         return Windower(bert.load_tokenizer(description), description)
-    from varitext.encoder.pretrained import load_tokenizer
+    from varitext.models.pretrained import load_tokenizer
 
     return Windower(load_tokenizer(description.folder).backend_tokenizer, description)
 

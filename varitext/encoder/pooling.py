@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from varitext.encoder.description import Description, read_json
-from varitext.encoder.tokens import Batch
+from varitext.models.batches import Batch
+from varitext.models.description import Description, read_json
 
 
 def _by_position(states: torch.Tensor, first: int) -> torch.Tensor:

@@ -7,9 +7,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from varitext.encoder.estimate.estimator import MAX_CHARACTERS
-from varitext.encoder.tokens import CHARACTERS_AT_ONCE, spans
-
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
 
@@ -35,12 +32,11 @@ class Scorer:
         self._originals, self._places = distinct(originals)
         self._vectors = torch.empty(len(self._originals), encoder.width, dtype=torch.float32, device=encoder.devices[0])
         self._embedded: set[int] = set()
-        self._tokens: dict[int, list[int]] = {}
         self._scores: dict[tuple[int, str], float] = {}
 
     def similarity(self, candidates: Texts, parents: np.ndarray) -> np.ndarray:
         """The cosine of each candidate and the original that `parents` names by its row."""
-        pairs = self._pairs(candidates, parents)
+        pairs = list(zip(self._places[np.asarray(parents, np.int64)].tolist(), as_strings(candidates), strict=True))
         if fresh := [pair for pair in dict.fromkeys(pairs) if pair not in self._scores]:
             owners = [owner for owner, _ in fresh]
             needed = sorted(set(owners) - self._embedded)
@@ -51,29 +47,3 @@ class Scorer:
             cosines = (vectors[rows[len(needed) :]] * self._vectors[owners]).sum(1).clamp_(-1, 1)
             self._scores.update(zip(fresh, cosines.tolist(), strict=True))
         return np.array([self._scores[pair] for pair in pairs], np.float32)
-
-    def hopeless(self, candidates: Texts, parents: np.ndarray, threshold: float) -> np.ndarray:
-        """A cheap guess at which candidates would score under the threshold. It depends on each pair alone."""
-        hopeless, encoder = np.zeros(len(candidates), bool), self._encoder
-        if not (estimator := encoder.estimator()):
-            return hopeless
-        pairs = self._pairs(candidates, parents)
-        short = [
-            row
-            for row, (owner, text) in enumerate(pairs)
-            if max(len(text), len(self._originals[owner])) <= MAX_CHARACTERS
-        ]
-        for part in spans([len(pairs[row][1]) + 8 for row in short], CHARACTERS_AT_ONCE):
-            owners, texts = zip(*(pairs[row] for row in short[part]), strict=True)
-            needed = list(set(owners) - self._tokens.keys())
-            ids = encoder.windower.enclosed_ids([*(self._originals[owner] for owner in needed), *texts])
-            self._tokens.update(zip(needed, ids, strict=False))
-            sides = list(zip((self._tokens[owner] for owner in owners), ids[len(needed) :], strict=True))
-            hopeless[short[part]] = estimator.hopeless(
-                sides, threshold, map if encoder.accelerated else encoder.lanes.map
-            )
-        return hopeless
-
-    def _pairs(self, candidates: Texts, parents: np.ndarray) -> list[tuple[int, str]]:
-        owners = self._places[np.asarray(parents, np.int64)].tolist()
-        return list(zip(owners, as_strings(candidates), strict=True))

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from varitext.evaluation.options import EvaluateOptions
-from varitext.settings import Settings
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.settings import Settings
+from varitext.kernel.resolving import resolved, settings_from
 
 COPIES = 2
 STRENGTHS = (0.1, 0.3, 0.5)
@@ -41,9 +42,15 @@ class Arm(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         described: dict[str, Any] = {"kind": self.kind, "original_weight": self.original_weight}
-        if own := self.settings:
-            described |= {"copies": own.copies, "min_similarity": own.min_similarity, "consistency": self.consistency}
-            described |= {"policy": own.policy} if own.policy else {"edits": own.edits, "strength": own.strength}
+        if chosen := self.settings:
+            described |= {
+                "copies": chosen.copies,
+                "min_similarity": chosen.min_similarity,
+                "consistency": self.consistency,
+            }
+            described |= (
+                {"policy": chosen.policy} if chosen.policy else {"edits": chosen.edits, "strength": chosen.strength}
+            )
         return described
 
 
@@ -57,7 +64,7 @@ def shared_settings(given: Mapping[str, Any]) -> Settings:
 
 def grid(given: Mapping[str, Any], options: EvaluateOptions, language: str) -> list[Arm]:
     """Each edit alone and all together, at each strength and weight, with and without the filter; then the policy."""
-    shared = shared_settings(given).resolved(language)
+    shared = resolved(shared_settings(given), language)
     assert shared.edits
     strengths = options.numbers("strengths") or ([shared.strength] if "strength" in given else STRENGTHS)
     weights = options.numbers("original_weights") or (
@@ -73,13 +80,14 @@ def grid(given: Mapping[str, Any], options: EvaluateOptions, language: str) -> l
         if weight or threshold is None
     ]
     if given.get("policy"):
-        own = {name: value for name, value in given.items() if name not in ("edits", "edit_option", "strength")}
-        stacked = Settings.from_dict({"copies": COPIES, **own}).resolved(language)
+        kept = {name: value for name, value in given.items() if name not in ("edits", "edit_option", "strength")}
+        stacked = resolved(settings_from({"copies": COPIES, **kept}), language)
         settings += [stacked.replace(original_weight=weight) for weight in weights if weight < 1]
-    return [Arm(own, options.consistency) for own in settings]
+    return [Arm(chosen, options.consistency) for chosen in settings]
 
 
 def _with_edits(settings: Settings, edits: tuple[str, ...]) -> Settings:
+    names = "+".join(edits).split("+")
     return settings.replace(
-        edits=edits, edit_option=[own for own in settings.edit_option if own.split(".")[0] in edits]
+        edits=edits, edit_option=[one for one in settings.edit_option if one.split(".")[0] in names]
     )

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from varitext.encoder import load_encoder
-from varitext.encoder.files import resolve_encoder
 from varitext.encoder.model import Encoder
 from varitext.errors import UserError
+from varitext.models.hub import find_model
 
 _TEXTS_PER_COMMIT = {False: 256, True: 8192}  # On a CPU and on a GPU: a few seconds of work.
 
@@ -23,7 +23,7 @@ class CachedEncoder(Encoder):
     def __init__(self, name: str, folder: Path, device: str = "auto", precision: str = "auto") -> None:
         vars(self).update(vars(load_encoder(name, device, precision)))
         self.encoded = 0
-        self.identity = f"{resolve_encoder(name).revision}-{precision}"
+        self.identity = f"{find_model(name).revision}-{precision}"
         self._file = folder / f"vectors-1-{self.identity}.sqlite"
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -27,7 +27,9 @@ class Comparison:
 
     def search(self, progress: Callable[[int], object] = lambda arms: None) -> None:
         tunings = self.experiment.learner.search_tunings
-        self.searched = [self.experiment.run([BASELINE, *self.arms], own, tunings, progress) for own in self.samples]
+        self.searched = [
+            self.experiment.run([BASELINE, *self.arms], trials, tunings, progress) for trials in self.samples
+        ]
 
     def confirm(self, progress: Callable[[int], object] = lambda arms: None) -> None:
         self.finals = [
@@ -84,12 +86,14 @@ class Comparison:
         row["validation"] = float(np.mean([outcome.validation_score for outcome in outcomes]))
         for metric in METRICS:
             each = [score(metric, pair.truth, pair.rival) for pair in pairs]
-            own: dict[str, Any] = {"mean": float(np.mean(each)), "each": each}
-            row[metric] = own if kind == "none" else own | self._interval(metric, pairs)._asdict()
+            scores: dict[str, Any] = {"mean": float(np.mean(each)), "each": each}
+            row[metric] = scores if kind == "none" else scores | self._interval(metric, pairs)._asdict()
         return row
 
     def _search_gain(self, arm: Arm) -> float:
-        return float(np.mean([own[arm].validation_score - own[BASELINE].validation_score for own in self.searched]))
+        return float(
+            np.mean([found[arm].validation_score - found[BASELINE].validation_score for found in self.searched])
+        )
 
 
 def _best(outcomes: Outcomes, kind: str | None) -> Arm:

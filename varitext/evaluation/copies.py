@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from varitext.augmenter import Augmenter
-from varitext.columns import resolve_columns
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.examples import Examples, Row
 from varitext.evaluation.store import Store, digest
-from varitext.formats.options import ReadOptions
 from varitext.job.fingerprint import fingerprint
-from varitext.selection import class_counts, quota
-from varitext.settings import Settings
+from varitext.kernel.augmenter import Augmenter
+from varitext.output.weights import share_out
+from varitext.tables.columns import resolve_columns
+from varitext.tables.selection import Selection
 
 _ROWS_AT_ONCE = 1000  # What a stop can lose.
 
@@ -33,9 +34,7 @@ class Families(NamedTuple):
 
     def weights(self, original_weight: float) -> np.ndarray:
         """The column `aug_weight`."""
-        copies = np.bincount(self.parents) - 1
-        shares = (1 - original_weight) / copies[self.parents[self.originals :]]
-        return np.concatenate([np.where(copies, original_weight, 1.0), shares]) * self.family_weights[self.parents]
+        return np.concatenate(share_out(self.family_weights, self.parents[self.originals :], original_weight))
 
 
 class Copier:
@@ -44,8 +43,8 @@ class Copier:
     def __init__(self, examples: Examples, shared: Settings, folder: Path) -> None:
         self._examples, self._folder, self._store = examples, folder, Store(folder / "copies")
         self._columns = resolve_columns(examples.table.schema, shared)
-        self._classes = class_counts(examples.table, self._columns, shared)
-        self._weights = quota(examples.table, self._columns, shared, self._classes).weights
+        selection = Selection(examples.table, self._columns, shared)
+        self._classes, self._weights = selection.class_counts(), selection.quota().weights
         self._made: dict[Settings, dict[int, list[Row]]] = {}
 
     def make(self, settings: Settings, rows: np.ndarray) -> None:

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
+from varitext.config.evaluation import EvaluateOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.evaluation import results
 from varitext.evaluation.arms import grid, shared_settings
 from varitext.evaluation.examples import Examples
-from varitext.evaluation.options import EvaluateOptions
 from varitext.evaluation.reading import read_examples
 from varitext.evaluation.trials import Fold, plan_folds
 from varitext.evaluation.wording import Figures
-from varitext.formats.options import ReadOptions
+from varitext.kernel.resolving import resolved
 from varitext.languages.detection import detect_language
-from varitext.settings import Settings
 
 if TYPE_CHECKING:
     from varitext.evaluation.experiment import Learner
@@ -33,7 +34,7 @@ def evaluate(options: EvaluateOptions, given: Mapping[str, Any], reading: ReadOp
     language = shared.language or detect_language(
         [text for row in examples.take(folds[0][0].train[:1200]) for text in row]
     )
-    shared, arms = shared.resolved(language), grid(given, options, language)
+    shared, arms = resolved(shared, language), grid(given, options, language)
     notes += _caveats(examples, options, folds, bool(given.get("policy")))
 
     # torch takes seconds to import, and a mistake in the input should not wait for it.

@@ -7,12 +7,12 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import resolve_columns
-from varitext.dataset.hashing import text_keys
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.formats.column_types import is_list
-from varitext.labels import labels_to_learn
-from varitext.settings import Settings
+from varitext.tables.columns import resolve_columns
+from varitext.tables.hashing import text_keys
+from varitext.text.labels import labels_to_learn
 
 MOST_CLASSES = 1000
 Row = tuple[str, ...]  # One text for each text column.
@@ -71,15 +71,19 @@ def label_names(table: pa.Table, settings: Settings, where: str = "the input") -
     assert column
     labels = labels_to_learn(table, column)
     names = labels.names
-    alone = {own[0] for own in names if len(own) == 1}
-    for own in names:
-        parts = _BETWEEN_LABELS.split(own[0]) if own else []
-        if len(own) > 1 or (own and _WRITTEN_LIST.fullmatch(own[0])) or (len(parts) > 1 and alone.issuperset(parts)):
+    alone = {given[0] for given in names if len(given) == 1}
+    for given in names:
+        parts = _BETWEEN_LABELS.split(given[0]) if given else []
+        if (
+            len(given) > 1
+            or (given and _WRITTEN_LIST.fullmatch(given[0]))
+            or (len(parts) > 1 and alone.issuperset(parts))
+        ):
             raise UserError(
-                f"The column {column!r} of {where} gives a row several labels, as in {', '.join(own)[:60]!r}, and "
+                f"The column {column!r} of {where} gives a row several labels, as in {', '.join(given)[:60]!r}, and "
                 "evaluate scores one label a row. Make a yes-or-no column for a label, and name it with --label-column."
             )
-    single = [_as_number(own[0]) if own else "" for own in names]
+    single = [_as_number(given[0]) if given else "" for given in names]
     return [single[at] for at in labels.index]
 
 

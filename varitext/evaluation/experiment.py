@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
+from varitext.config.settings import Settings
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.copies import Copier, Families
 from varitext.evaluation.examples import Examples, Row
@@ -15,7 +16,6 @@ from varitext.evaluation.intervals import Pair
 from varitext.evaluation.metrics import score
 from varitext.evaluation.store import Store, digest
 from varitext.evaluation.trials import Fold, Trial
-from varitext.settings import Settings
 
 
 class Problem(NamedTuple):

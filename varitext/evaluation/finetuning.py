@@ -9,15 +9,15 @@ import torch
 import transformers
 from torch.nn import functional
 
-from varitext.encoder.description import describe
-from varitext.encoder.devices import pick_devices
-from varitext.encoder.files import resolve_encoder
-from varitext.encoder.pretrained import load_network, load_tokenizer
 from varitext.errors import UserError, first_line
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.copies import Families
 from varitext.evaluation.examples import Row
 from varitext.evaluation.experiment import Problem
+from varitext.models.description import describe
+from varitext.models.devices import pick_devices
+from varitext.models.hub import find_model
+from varitext.models.pretrained import load_network, load_tokenizer
 from varitext.training.losses import consistency_loss, mtv_loss
 
 UPDATES = 300
@@ -35,7 +35,7 @@ class FineTuner:
     def __init__(
         self, model: str, device: str, updates: int | None = None, batch_size: int = 16, rates: Sequence[float] = ()
     ) -> None:
-        files = resolve_encoder(model)
+        files = find_model(model)
         self._device, self._updates, self._batch_size = pick_devices(device)[0], updates or UPDATES, batch_size
         self.tunings: Sequence[float] = rates or LEARNING_RATES
         self.search_tunings: Sequence[float] = [self.tunings[len(self.tunings) // 2]]
@@ -108,7 +108,7 @@ def batches(families: Families, size: int, seed: int) -> Iterator[Families]:
 
 
 def batch_loss(logits: torch.Tensor, batch: Families, arm: Arm) -> torch.Tensor:
-    labels, parents = (torch.from_numpy(own).to(logits.device) for own in (batch.labels, batch.parents))
+    labels, parents = (torch.from_numpy(array).to(logits.device) for array in (batch.labels, batch.parents))
     weights = logits.new_tensor(batch.weights(arm.original_weight))
     loss = mtv_loss(functional.cross_entropy(logits, labels, reduction="none"), weights, 1.0, parents)
     return loss + arm.consistency * consistency_loss(logits, weights, 1.0, parents) if arm.consistency else loss

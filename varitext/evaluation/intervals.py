@@ -62,7 +62,7 @@ def paired_interval(metric: str, pairs: Sequence[Pair], overlap: float = 0.0) ->
 
 def _margin(parts: list[tuple[float, int]]) -> float:
     """Of a sum of variances, each with its degrees of freedom (Welch and Satterthwaite)."""
-    if not (variance := sum(own for own, _ in parts)):
+    if not (variance := sum(part for part, _ in parts)):
         return 0.0
-    freedom = variance**2 / sum(own**2 / degrees for own, degrees in parts)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(variance))

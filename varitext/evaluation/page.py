@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from statistics import fmean
 
-from varitext.charts import Series, heat_map, line_chart
 from varitext.evaluation import wording
 from varitext.evaluation.arms import KINDS
 from varitext.evaluation.wording import Figures
-from varitext.markup import Markup, element, note, page, section, side_by_side, table
+from varitext.pages.charts import Series, heat_map, line_chart
+from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table
 
 _GAIN = "gain on validation, points"
 
@@ -55,13 +55,13 @@ def _grouped(arms: list[Figures], key: Callable[[Figures], Hashable]) -> dict:
 
 
 def _mean_gains(arms: list[Figures], key: Callable[[Figures], Hashable]) -> dict:
-    return {name: fmean(arm["validation_gain"] for arm in own) for name, own in _grouped(arms, key).items()}
+    return {name: fmean(arm["validation_gain"] for arm in group) for name, group in _grouped(arms, key).items()}
 
 
 def _lines(title: str, arms: list[Figures]) -> Markup:
     series = []
-    for kind, own in _grouped(arms, lambda arm: arm["kind"]).items():
-        gains = _mean_gains(own, lambda arm: arm["strength"])
+    for kind, group in _grouped(arms, lambda arm: arm["kind"]).items():
+        gains = _mean_gains(group, lambda arm: arm["strength"])
         series.append(Series(KINDS[kind], list(gains), list(gains.values())))
     return line_chart(series, title, "strength", _GAIN, baseline=0)
 

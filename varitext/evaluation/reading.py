@@ -5,18 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from varitext.columns import resolve_columns
+from varitext.config.evaluation import MOST_ROWS, EvaluateOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.evaluation.examples import Examples, check_classes, for_scoring, label_names
-from varitext.evaluation.options import MOST_ROWS, EvaluateOptions
 from varitext.evaluation.trials import interleaved
-from varitext.formats.discovery import discover
-from varitext.formats.options import ReadOptions
-from varitext.formats.reading import BadRow, read_tables
 from varitext.formats.schemas import conform, unify
-from varitext.intake import decoded
-from varitext.selection import in_other_split
-from varitext.settings import Settings
+from varitext.tables.columns import resolve_columns
+from varitext.tables.inputs import Inputs
+from varitext.tables.selection import Selection
 
 
 def read_examples(
@@ -43,10 +41,10 @@ def read_examples(
     test, names = read(options.test, "test", "test")
     _check_known(names, set(known), notes)
     examples = Examples.of(train, test, settings)
-    own, tested = examples.groups[examples.training_rows], examples.groups[examples.test_rows]
-    if not (overlap := int(np.isin(tested, own).sum())):
+    trained, tested = examples.groups[examples.training_rows], examples.groups[examples.test_rows]
+    if not (overlap := int(np.isin(tested, trained).sum())):
         return examples, 0
-    clean = ~np.isin(own, tested)
+    clean = ~np.isin(trained, tested)
     found = f"{overlap:,} of the {len(tested):,} test rows also stand in the training set."
     if not clean.any():
         raise UserError(f"{found} That leaves nothing to train on. Give another --test, or none.")
@@ -57,23 +55,17 @@ def read_examples(
 def _read_split(
     inputs: Sequence[str], reading: ReadOptions, settings: Settings, output: str | None, where: str, notes: list[str]
 ) -> pa.Table:
-    found = discover(inputs, reading, settings.split, exclude=[output] if output else [])
-    notes += found.notes
-    pieces, rows = [], 0
-    bad: list[BadRow] = []
-    for file in found.files:
-        for piece in read_tables(file, reading, bad.append):
-            pieces.append((file.url, piece))
-            if (rows := rows + piece.num_rows) > MOST_ROWS:
-                raise UserError(f"There are over {MOST_ROWS:,} rows in {where}. Give evaluate a random sample of them.")
-    if bad:
-        notes.append(f"Skipped {len(bad):,} malformed rows of {where}.")
+    corpus, pieces, rows = Inputs(inputs, reading, for_scoring(settings), output), [], 0
+    for url, piece in corpus:
+        pieces.append((url, piece))
+        if (rows := rows + piece.num_rows) > MOST_ROWS:
+            raise UserError(f"There are over {MOST_ROWS:,} rows in {where}. Give evaluate a random sample of them.")
+    notes += corpus.notes
     if not pieces:
         raise UserError(f"There are no rows in {where}. Give an input that has some.")
     schema = unify({url: piece.schema for url, piece in pieces})  # A file's last schema is its widest.
     table = pa.concat_tables([conform(piece, schema) for _, piece in pieces]).combine_chunks()
-    table = decoded(table, for_scoring(settings), where)
-    other = in_other_split(table, resolve_columns(table.schema, for_scoring(settings), where), settings)
+    other = Selection(table, resolve_columns(table.schema, for_scoring(settings), where), settings).in_other_split()
     if other.all() and settings.split == "test":  # A file of validation rows, given as the test set.
         return table
     if other.all():

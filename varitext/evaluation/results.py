@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 
 from varitext import storage
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.evaluation import wording
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.page import evaluation_page
-from varitext.formats.options import ReadOptions
-from varitext.settings import Settings
 
 FORMAT_VERSION = 1
 FIGURES, PAGE, RECIPE, CACHE = "evaluation.json", "evaluation.html", "recipe.toml", "_cache"

@@ -26,32 +26,32 @@ class Trial(NamedTuple):
 Fold = list[Trial]  # Trials that share their test rows, which none of them trains or validates on.
 
 
-def interleaved(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def interleaved(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A random order in which each class is spread evenly."""
-    order = _by_class(labels, random)
-    spread = (_ranks(labels[order]) + random.random(len(order))) / np.bincount(labels)[labels[order]]
+    order = _by_class(labels, rng)
+    spread = (_ranks(labels[order]) + rng.random(len(order))) / np.bincount(labels)[labels[order]]
     return order[np.argsort(spread)]
 
 
 def plan_folds(examples: Examples, seeds: int, shots: int | None = None, seed: int = 0) -> list[Fold]:
     """One fold for a given test set or a held-out fifth, and FOLDS x REPEATS where that would be too few rows."""
-    random, rows = np.random.default_rng(seed), examples.training_rows
+    rng, rows = np.random.default_rng(seed), examples.training_rows
     if (texts := len(np.unique(examples.groups[rows]))) < FEWEST_TEXTS:
         raise UserError(f"There are only {texts} different texts to train on. Give at least {FEWEST_TEXTS}.")
-    rows = interleaved(examples.labels[rows], random)
+    rows = interleaved(examples.labels[rows], rng)
     if len(examples.test_rows):
         splits = [(rows, examples.test_rows)]
     elif texts >= CROSS_VALIDATE_UNDER:
-        splits = _rotations(examples, rows, 1, random)
+        splits = _rotations(examples, rows, 1, rng)
     else:
-        splits = _rotations(examples, rows, FOLDS * REPEATS, random)
+        splits = _rotations(examples, rows, FOLDS * REPEATS, rng)
     folds = []
     for rest, test in splits:
         if shots:
-            inner = [_draw_shots(examples, rest, shots, random) for _ in range(seeds)]
+            inner = [_draw_shots(examples, rest, shots, rng) for _ in range(seeds)]
         else:
-            inner = _rotations(examples, rest, seeds, random)
-        folds.append([Trial(train, held, np.sort(test), int(random.integers(2**31))) for train, held in inner])
+            inner = _rotations(examples, rest, seeds, rng)
+        folds.append([Trial(train, held, np.sort(test), int(rng.integers(2**31))) for train, held in inner])
     return folds
 
 
@@ -68,22 +68,22 @@ def for_search(fold: Fold, rows: int, most: int) -> Fold:
 
 
 def _rotations(
-    examples: Examples, rows: np.ndarray, count: int, random: np.random.Generator
+    examples: Examples, rows: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """(the rest, a fifth), with each fifth in turn. After all five, the rows are dealt anew."""
     _, first, group = np.unique(examples.groups[rows], return_index=True, return_inverse=True)
     splits: list[tuple[np.ndarray, np.ndarray]] = []
     while len(splits) < count:
         part = np.empty(len(first), np.int64)
-        part[_by_class(examples.labels[rows[first]], random)] = np.arange(len(first)) % FOLDS
+        part[_by_class(examples.labels[rows[first]], rng)] = np.arange(len(first)) % FOLDS
         splits += [(rows[part[group] != turn], rows[part[group] == turn]) for turn in range(min(FOLDS, len(first)))]
     return splits[:count]
 
 
 def _draw_shots(
-    examples: Examples, rows: np.ndarray, shots: int, random: np.random.Generator
+    examples: Examples, rows: np.ndarray, shots: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    drawn = rows[_by_class(examples.labels[rows], random)]
+    drawn = rows[_by_class(examples.labels[rows], rng)]
     ranks = _ranks(examples.labels[drawn])
     train = drawn[ranks < shots][np.argsort(ranks[ranks < shots], kind="stable")]
     others = rows[~np.isin(examples.groups[rows], examples.groups[train])]
@@ -92,8 +92,8 @@ def _draw_shots(
     return train, others[:_VALIDATION_ROWS]
 
 
-def _by_class(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    return np.lexsort((random.random(len(labels)), labels))
+def _by_class(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.lexsort((rng.random(len(labels)), labels))
 
 
 def _ranks(sorted_labels: np.ndarray) -> np.ndarray:

@@ -13,8 +13,8 @@ FEWEST_ROWS = 30
 
 def beats_chance(pairs: Sequence[Pair]) -> bool:
     """Whether the rival is right more often than its own predictions are on other rows."""
-    random = np.random.default_rng(0)
-    against = [pair._replace(baseline=random.permutation(pair.rival)) for pair in pairs]
+    rng = np.random.default_rng(0)
+    against = [pair._replace(baseline=rng.permutation(pair.rival)) for pair in pairs]
     return paired_interval("accuracy", [end_to_end(against)]).low > 0
 
 

@@ -44,8 +44,12 @@ def protocol(figures: Figures) -> str:
 def arm_rows(figures: Figures) -> list[list[str]]:
     rows = []
     for arm in figures["arms"]:
-        own = arm[figures["metric"]]
-        gain = [f"{own['gain']:+.1f}", f"{own['low']:+.1f} to {own['high']:+.1f}"] if "gain" in own else ["", ""]
+        scored = arm[figures["metric"]]
+        gain = (
+            [f"{scored['gain']:+.1f}", f"{scored['low']:+.1f} to {scored['high']:+.1f}"]
+            if "gain" in scored
+            else ["", ""]
+        )
         scores = [f"{arm[metric]['mean']:.1f}" for metric in ("accuracy", "macro-f1")]
         rows.append([KINDS[arm["kind"]], settings_of(arm), *scores, *gain])
     return rows

@@ -19,7 +19,7 @@ _dialect = functools.cache(Dialect)  # Each compiles its patterns once.
 
 
 @dataclasses.dataclass(frozen=True)
-class Sample:
+class Parse:
     """A file's first rows, as one dialect reads them."""
 
     dialect: Dialect
@@ -32,7 +32,7 @@ class Sample:
         return headers.usual_width(self.rows)
 
 
-def sniff(source: Source, preferred: str) -> Sample:
+def sniff(source: Source, preferred: str) -> Parse:
     """The file's first rows under the dialect that suits them best."""
     head, options = source.head, source.options
     head += source.newline * source.head_is_all
@@ -40,19 +40,19 @@ def sniff(source: Source, preferred: str) -> Sample:
     start, quoted = hint.end() if hint else 0, options.quoting != "none"
 
     @functools.cache
-    def sample(delimiter: str, quoted: bool, spaced: bool = False) -> Sample:
+    def parse(delimiter: str, quoted: bool, spaced: bool = False) -> Parse:
         dialect = _dialect(delimiter, quoted, spaced)
         rows = list(itertools.islice(dialect.rows(head, start, source.head_is_all), headers.SAMPLE_ROWS))
         starts = [row.start() for row in rows] + [rows[-1].end() if rows else start]
-        return Sample(dialect, [dialect.cells(row[0]) for row in rows], starts)
+        return Parse(dialect, [dialect.cells(row[0]) for row in rows], starts)
 
-    def suited(delimiter: str) -> Sample:
-        rows = sample(delimiter, quoted).rows
-        return sample(delimiter, quoted, True) if delimiter in ",;" and _is_spaced(rows) else sample(delimiter, quoted)
+    def suited(delimiter: str) -> Parse:
+        rows = parse(delimiter, quoted).rows
+        return parse(delimiter, quoted, True) if delimiter in ",;" and _is_spaced(rows) else parse(delimiter, quoted)
 
     delimiter = options.delimiter or (hint[1].decode() if hint else None)
-    if not source.head_is_all and head.strip() and not sample(delimiter or preferred, quoted).rows:
-        return _without_sample(source, delimiter or preferred)
+    if not source.head_is_all and head.strip() and not parse(delimiter or preferred, quoted).rows:
+        return _unparsed(source, delimiter or preferred)
     if delimiter is None:
         present = [mark for mark in dict.fromkeys(preferred + DELIMITERS) if mark.encode() in head]
         delimiter = _best(map(suited, present), len(options.columns)) or NO_DELIMITER
@@ -60,14 +60,14 @@ def sniff(source: Source, preferred: str) -> Sample:
     if options.quoting or not tabs:
         return suited(delimiter)
     if b'"' not in head:
-        return dataclasses.replace(sample(delimiter, quoted), quoting_known=False)
-    likelier = max(sample(delimiter, False), sample(delimiter, True), key=_agreement)
+        return dataclasses.replace(parse(delimiter, quoted), quoting_known=False)
+    likelier = max(parse(delimiter, False), parse(delimiter, True), key=_agreement)
     dialect = with_quoting(source, delimiter, len(options.columns) or likelier.width)
-    found = sample(delimiter, dialect.quoted)
-    return found if found.rows else _without_sample(source, delimiter)
+    found = parse(delimiter, dialect.quoted)
+    return found if found.rows else _unparsed(source, delimiter)
 
 
-def _without_sample(source: Source, delimiter: str) -> Sample:
+def _unparsed(source: Source, delimiter: str) -> Parse:
     """For a first row that is longer than the head, and so is no header."""
     options = source.options
     if not options.columns:
@@ -75,7 +75,7 @@ def _without_sample(source: Source, delimiter: str) -> Sample:
             f"{source.url} has no header: its first row is too long for one. Name its columns with --columns."
         )
     dialect, known = _dialect(delimiter, options.quoting != "none", False), delimiter != "\t" or bool(options.quoting)
-    return Sample(dialect, [[""] * len(options.columns)], [0, 0], known)
+    return Parse(dialect, [[""] * len(options.columns)], [0, 0], known)
 
 
 def _is_spaced(rows: list[list[str]]) -> bool:
@@ -86,42 +86,42 @@ def _is_spaced(rows: list[list[str]]) -> bool:
     return headers.known_names(rows[0]) > 0 and sum(spaces) > len(spaces) / 2
 
 
-def _agreement(sample: Sample) -> float:
-    width = sample.width
-    return sum(len(row) == width for row in sample.rows) / max(len(sample.rows), 1)
+def _agreement(parse: Parse) -> float:
+    width = parse.width
+    return sum(len(row) == width for row in parse.rows) / max(len(parse.rows), 1)
 
 
-def _best(samples: Iterator[Sample], given: int) -> str | None:
+def _best(parses: Iterator[Parse], given: int) -> str | None:
     """The delimiter that reveals a header, or else gives rows of one width. None for a single column."""
     best, best_score = None, (False, 0.0)
-    for sample in samples if given != 1 else ():
-        rows, agreement = sample.rows, _agreement(sample)
+    for parse in parses if given != 1 else ():
+        rows, agreement = parse.rows, _agreement(parse)
         if not rows:
             continue
         named = len(rows[0]) > 1 and headers.known_names(rows[0]) > 0
         if named and agreement == 1:
-            return sample.dialect.delimiter
+            return parse.dialect.delimiter
         named = named or any(headers.known_names(row) > 1 for row in rows[: headers.TITLE_ROWS])
-        if not named and not given and _is_one_column(sample):
+        if not named and not given and _is_one_column(parse):
             continue
-        score = (sample.width == given if given else named, agreement)
+        score = (parse.width == given if given else named, agreement)
         if score > best_score:
-            best, best_score = sample.dialect.delimiter, score
+            best, best_score = parse.dialect.delimiter, score
     return best
 
 
-def _is_one_column(sample: Sample) -> bool:
+def _is_one_column(parse: Parse) -> bool:
     """Whether the delimiter only stands in a text here and there."""
-    rows = sample.rows
+    rows = parse.rows
     if any(len(row) == 1 and row[0].strip().lower() == "text" for row in rows[1 : headers.TITLE_ROWS]):
         return True
     if len(rows[0]) > 1:
-        return sample.width == 1 and _agreement(sample) > 0.5
+        return parse.width == 1 and _agreement(parse) > 0.5
     # A first row of one cell may also be a title.
     below = {len(row) for row in rows[min(len(rows) // 2, headers.TITLE_ROWS) :]}
     if headers.known_names(rows[0]):
         return len(rows) < 3 or len({len(row) for row in rows[1:]}) > 1 or below == {1}
-    return below == {1} or (len(below) > 1 and (sample.width == 1 or _agreement(sample) < 0.75))
+    return below == {1} or (len(below) > 1 and (parse.width == 1 or _agreement(parse) < 0.75))
 
 
 def with_quoting(source: Source, delimiter: str, width: int) -> Dialect:

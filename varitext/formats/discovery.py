@@ -8,12 +8,12 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError, did_you_mean
 from varitext.formats import splits
 from varitext.formats.folders import Walker
 from varitext.formats.listing import Disk, Entry, Places
 from varitext.formats.names import format_of, is_hidden, is_paperwork, is_unreadable, suffix_of
-from varitext.formats.options import ReadOptions
 from varitext.storage import is_local
 
 Name = str | os.PathLike[str]

@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError, did_you_mean
 from varitext.formats import columnar, conll, delimited, excel, json_files, lines
-from varitext.formats.discovery import InputFile, Name, discover
-from varitext.formats.options import ReadOptions
+from varitext.formats.discovery import InputFile
 from varitext.formats.schemas import name_key, tidy, untyped_field
 from varitext.formats.sniffing import detect_format
 from varitext.formats.source import BadRow, Source
-
-__all__ = ["BadRow", "check_dropped", "may_grow", "read_corpus", "read_tables"]
 
 _READERS: dict[str, Callable[[Source], Iterator[pa.Table]]] = {
     "csv": delimited.read_csv,
@@ -45,15 +43,6 @@ def read_tables(
         rejected.clear()
         if table.num_rows:
             yield tidy(_with_partitions(table, file), file.url, options)
-
-
-def read_corpus(
-    inputs: Name | Iterable[Name], options: ReadOptions, split: str = "train"
-) -> Iterator[tuple[InputFile, pa.Table]]:
-    """The tables of every file of one split."""
-    for file in discover(inputs, options, split).files:
-        for table in read_tables(file, options):
-            yield file, table
 
 
 def check_dropped(files: Iterable[InputFile], options: ReadOptions, where: str) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats.column_types import common, convert, plain
-from varitext.formats.options import ReadOptions
 
 # Marks text from a format without types, which does not conflict with a number in another file.
 _UNTYPED = {b"varitext": b"untyped"}
@@ -68,7 +68,7 @@ def unify(schemas: Mapping[str, pa.Schema]) -> pa.Schema:
     for url, schema in schemas.items():
         if previous is not None and schema.equals(previous, check_metadata=True):
             continue
-        previous, own = schema, _features(schema)
+        previous, described = schema, _features(schema)
         for field in schema:
             key = name_key(field.name)
             known = fields.get(key, pa.field(field.name, pa.null()))
@@ -81,8 +81,8 @@ def unify(schemas: Mapping[str, pa.Schema]) -> pa.Schema:
                 ) from None
             if fields[key].type != known.type:
                 origins[key] = url
-            if key in own:
-                _keep_feature(features, key, (url, own[key], field.type))
+            if key in described:
+                _keep_feature(features, key, (url, described[key], field.type))
     for key, (url, feature, _) in features.items():
         if _label_names(feature) and pa.types.is_string(fields[key].type):
             raise UserError(

@@ -3,12 +3,12 @@
 import json
 import re
 
+from varitext.config.reading import FORMATS
 from varitext.errors import UserError
 from varitext.formats import headers
 from varitext.formats.conll import NOT_A_TOKEN
 from varitext.formats.lines import FASTTEXT_MARK
 from varitext.formats.names import format_of, is_unreadable, suffix_of
-from varitext.formats.options import FORMATS
 from varitext.formats.source import Source
 
 _SAMPLE_LINES = 100

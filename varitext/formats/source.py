@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats import limits
 from varitext.formats.names import compression_of
-from varitext.formats.options import ReadOptions
 from varitext.storage import open_input
 
 

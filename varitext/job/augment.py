@@ -7,17 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varitext.augmenter import Augmenter, Result
-from varitext.columns import given_ids, output_schema, resolve_columns
 from varitext.errors import UserError
 from varitext.job.description import Job
-from varitext.job.fingerprint import differences, fingerprint
+from varitext.job.fingerprint import changed, fingerprint, in_words
 from varitext.job.receipts import receipt_path, staged_receipt
 from varitext.job.tasks import Shape, Task, reshaped, rows_of
 from varitext.job.watch import watch_of
+from varitext.kernel.augmenter import Augmenter, Result
+from varitext.kernel.resolving import output_schema
 from varitext.output.folder import AUGMENTED, ORIGINAL, SHAPES
 from varitext.output.manifest import Receipt, decode_schema
 from varitext.output.shards import read_shard, source_id, stage_table
+from varitext.tables.columns import given_ids, resolve_columns
 
 
 class SliceWorker:
@@ -36,22 +37,24 @@ class SliceWorker:
     def augmenter(self) -> Augmenter:
         """Made only when needed: shards that merely gain a column need no model."""
         job = self.job
-        if changed := differences(job.fingerprint, fingerprint(job.settings, job.read_options)):
+        if names := changed(job.fingerprint, here := fingerprint(job.settings, job.read_options)):
             raise UserError(
-                f"A worker does not have what the run began with: {'; '.join(changed)}. "
+                f"A worker does not have what the run began with: {in_words(names, job.fingerprint, here)}. "
                 "Give all machines the same varitext, encoder, lexicon and policy, and leave them alone during a run."
             )
         augmenter = Augmenter(job.settings)
-        _ = augmenter.encoder  # Loaded now, so that a receipt's time is that of its rows alone.
+        if job.settings.filtered:
+            _ = augmenter.encoder  # Loaded now, so that a receipt's time is that of its rows alone.
         return augmenter
 
     def do(self, task: Task) -> Receipt:
-        if self.job.lanes is None and (done := staged_receipt(self.folder, task, self.shape)):
+        if self.job.threads is None and (done := staged_receipt(self.folder, task, self.shape)):
             return done  # A cluster that loses a worker starts the whole step again.
-        earlier = task.receipt
-        if earlier and (earlier.key, earlier.recipe) == (task.key, self.shape.recipe):
-            tables = [reshaped(read_shard(self.folder, shard), output_schema(self.schema)) for shard in earlier.shards]
-            counts, seconds = earlier.counts, earlier.seconds
+        earlier, recipe = task.receipt, self.shape.recipe
+        if earlier and self.shape.has_its_rows(task, earlier):
+            schema = output_schema(self.schema, self.job.settings)
+            tables = [reshaped(read_shard(self.folder, shard), schema) for shard in earlier.shards]
+            recipe, counts, seconds = earlier.recipe, earlier.counts, earlier.seconds
             watch_of(self.job.run).advance(task.rows)
         else:
             augmenter, began = self.augmenter, time.perf_counter()
@@ -63,7 +66,7 @@ class SliceWorker:
             for kind, table in zip((ORIGINAL, AUGMENTED), tables, strict=False)
             if len(table)
         ]
-        receipt = Receipt(task.key, self.shape.recipe, self.shape.schema_digest, shards, dict(counts), seconds)
+        receipt = Receipt(task.key, recipe, self.shape.schema_digest, shards, dict(counts), seconds)
         self.folder.write_json(receipt_path(receipt.key), receipt)
         return receipt
 
@@ -73,8 +76,8 @@ class SliceWorker:
         try:
             result = augmenter.run(table, ids=ids, source=source, class_counts=classes, progress=watch.advance)
         except UserError:
-            for own, _, rows in task.by_file(table) if others else ():  # For a message that names the right file.
-                augmenter.run(rows, source=own, class_counts=classes)
+            for url, _, rows in task.by_file(table) if others else ():  # For a message that names the right file.
+                augmenter.run(rows, source=url, class_counts=classes)
             raise
         if not others:
             return result

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from varitext.columns import Columns, given_ids
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.job.tasks import Task, rows_of
 from varitext.output.folder import Folder
 from varitext.output.repeats import first_repeat
-from varitext.selection import absent_values, class_counts, quota
-from varitext.settings import Settings
+from varitext.tables.columns import Columns, given_ids
+from varitext.tables.selection import Selection, absent_values
 
 
 @dataclasses.dataclass
@@ -39,19 +39,22 @@ class Corpus:
         settings = self.settings.replace(balance=False)
         rules = [f"--split {settings.split}"] if self.columns.split else []
         rules += [f"--only {rule}" for rule in settings.only] + [f"--skip {rule}" for rule in settings.skip]
-        if rules and not any(quota(table, self.columns, settings).copies.any() for table in self._tables()):
+        if rules and not any(selection.quota().copies.any() for selection in self._selections(settings)):
             raise UserError(f"No row of {where} would get copies under {' '.join(rules)}. Check the values.")
 
     def absent_values(self) -> list[str]:
-        return absent_values(self._tables(), self.settings)
+        return absent_values(self._selections(self.settings), self.settings)
 
     def class_counts(self) -> dict[str, int] | None:
         if not self.settings.balance:
             return None
         counts: Counter[str] = Counter()
-        for table in self._tables():
-            counts.update(class_counts(table, self.columns, self.settings))
+        for selection in self._selections(self.settings):
+            counts.update(selection.class_counts())
         return dict(sorted(counts.items()))
+
+    def _selections(self, settings: Settings) -> Iterator[Selection]:
+        return (Selection(table, self.columns, settings) for table in self._tables())
 
     def _tables(self) -> Iterator[pa.Table]:
         at_once = 1 if self.folder.local else 8

@@ -6,9 +6,9 @@ import heapq
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from varitext.formats.options import ReadOptions
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
 from varitext.output.folder import RUN, Folder
-from varitext.settings import Settings
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Job:
     fingerprint: dict[str, Any]
     slice_size: int
     text_columns: tuple[str, ...]
-    lanes: int | None = None  # The local runner's threads. A cluster shares out the work by itself.
+    threads: int | None = None  # The local runner's threads. A cluster shares out the work by itself.
 
     @functools.cached_property
     def folder(self) -> Folder:
@@ -50,13 +50,13 @@ class Job:
         )
 
     def deal(self, items: Sequence[T], sizes: Sequence[int]) -> list[tuple[int, T]]:
-        """Give each item a lane. The local runner never moves work between threads, so lanes must weigh the same."""
-        if self.lanes is None:
+        """Give each item a worker. The local runner never moves work between its threads, so shares must be even."""
+        if self.threads is None:
             return list(enumerate(items))
-        loads = [(0, lane) for lane in range(self.lanes)]
+        loads = [(0, thread) for thread in range(self.threads)]
         dealt = []
         for index in sorted(range(len(items)), key=lambda index: -sizes[index]):
-            load, lane = loads[0]
-            heapq.heapreplace(loads, (load + sizes[index], lane))
-            dealt.append((index, lane))
-        return [(lane, items[index]) for index, lane in sorted(dealt)]
+            load, thread = loads[0]
+            heapq.heapreplace(loads, (load + sizes[index], thread))
+            dealt.append((index, thread))
+        return [(thread, items[index]) for index, thread in sorted(dealt)]

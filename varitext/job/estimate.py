@@ -20,11 +20,13 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
     spent = sum(receipt.seconds for receipt in survey.previous.receipts()) if survey.previous and earlier else 0
     typical = _SCORING_RATE / work if work else _EDITING_RATE * 4 / job.settings.copies
     rate = done_text / spent if spent > 5 else typical
-    share = survey.sample.text_share if survey.sample else done_text / max(1, sum(s.size for s in earlier.values()))
+    share = survey.head.text_share if survey.head else done_text / max(1, sum(s.size for s in earlier.values()))
 
     text = sum(part.text_size for part in done if any(shard.path in survey.broken for shard in part.shards)) + 0.0
     for file in survey.read:
         before = earlier.get(file.url)
+        if before and (file.size, file.stamp) == (before.size, before.stamp):
+            continue
         if before and before.slices and file.size > before.size:  # Taken to have only grown.
             text += (file.size - before.size) * share + before.slices[-1].text_size
         else:

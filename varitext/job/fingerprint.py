@@ -4,20 +4,16 @@ import json
 from typing import Any
 
 import varitext
-from varitext.edits import edit_class
-from varitext.formats.options import ReadOptions
+from varitext.agent.folder import policy_digest
+from varitext.config.options import flag
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
+from varitext.kernel.resolving import checks_of, edits_of
 from varitext.lexicon import lexicon_digest
-from varitext.options import flag
-from varitext.settings import Settings
 
 # The first three count by their content and not their place. The last two change no row that is written.
 _LEFT_OUT = ("encoder", "lexicon", "policy", "device", "bad_rows")
-_WORDING = {
-    "encoder_revision": "the encoder's revision",
-    "lexicon_digest": "the lexicon's digest",
-    "policy_digest": "the policy's digest",
-    "algorithm_version": "varitext's algorithm version",
-}
+_OPTIONS = Settings().to_dict() | ReadOptions().to_dict()
 
 
 def fingerprint(settings: Settings, read_options: ReadOptions) -> dict[str, Any]:
@@ -27,33 +23,34 @@ def fingerprint(settings: Settings, read_options: ReadOptions) -> dict[str, Any]
     if found["precision"] == "auto":  # It gives the same scores, to within what a change of --device does.
         found["precision"] = "float32"
     found |= {"algorithm_version": varitext.ALGORITHM_VERSION, "lexicon_digest": lexicon_digest(settings.lexicon)}
-    for edit in settings.edits or ():
-        found |= {f"{edit}.{name}": value for name, value in edit_class(edit).fingerprint(settings).items()}
-    if settings.filtered:
-        from varitext.encoder.files import resolve_encoder
-
-        found["encoder_revision"] = resolve_encoder(values["encoder"]).revision
+    for edit in edits_of(settings):
+        found |= {f"{edit.name}.{name}": value for name, value in edit.fingerprint(settings).items()}
+    for check in checks_of(settings):
+        found |= check.fingerprint(settings)
     if settings.policy:
-        from varitext.policy.folder import policy_digest
-
         found["policy_digest"] = policy_digest(settings.policy)
     found = json.loads(json.dumps(found))  # As the manifest will give it back.
     # An option that a later varitext adds leaves old outputs valid as long as it is not used.
     return {name: value for name, value in found.items() if value is not None and value is not False and value != []}
 
 
-def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    """What belongs to an edit that only one side has goes without saying."""
-    return [
-        f"{_named(name)} was {_shown(before.get(name))}, and is now {_shown(now.get(name))}"
-        for name in before | now
-        if before.get(name) != now.get(name) and ("." not in name or before.get("edits") == now.get("edits"))
-    ]
+def changed(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """The entries that differ. What belongs to an edit that only one side has goes without saying."""
+    alike = before.get("edits") == now.get("edits")
+    return [name for name in before | now if before.get(name) != now.get(name) and (alike or "." not in name)]
+
+
+def in_words(names: list[str], before: dict[str, Any], now: dict[str, Any]) -> str:
+    return "; ".join(
+        f"{_named(name)} was {_shown(before.get(name))}, and is now {_shown(now.get(name))}" for name in names
+    )
 
 
 def _named(name: str) -> str:
     edit, _, part = name.partition(".")
-    return f"the {part} of the edit {edit}" if part else _WORDING.get(name, flag(name))
+    if part:
+        return f"the {part} of the edit {edit}"
+    return flag(name) if name in _OPTIONS else f"the {name.replace('_', ' ')}"
 
 
 def _shown(value: Any) -> str:

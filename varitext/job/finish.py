@@ -9,7 +9,7 @@ from varitext.job.ingest import check_unchanged
 from varitext.output.commit import commit, finish_commit
 from varitext.output.condition import listing
 from varitext.output.folder import DRAFT, PLAN, STAGED, Folder
-from varitext.output.manifest import FORMAT_VERSION, Manifest, Receipt, read_manifest, sound_manifest
+from varitext.output.manifest import Manifest, Receipt, read_manifest, sound_manifest
 from varitext.output.shards import staged_path
 
 
@@ -42,8 +42,8 @@ def _fill_in(manifest: Manifest, tasks: dict[str, dict[str, int]], receipts: Ite
     by_slice = {key: made[task] for task, slices in tasks.items() for key in slices}
     for part in manifest.slices():
         part.receipt = by_slice.get(part.key, part.receipt)
-        if part.receipt and part.receipt.key != part.key:
-            manifest.format_version = FORMAT_VERSION
+    recipes = {receipt.recipe for receipt in manifest.receipts()}
+    manifest.earlier = {recipe: marks for recipe, marks in manifest.earlier.items() if recipe in recipes}
     counts: Counter[str] = Counter()
     for receipt in manifest.receipts():
         counts.update(receipt.counts)

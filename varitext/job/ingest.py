@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from varitext import storage
 from varitext.formats.discovery import InputFile
-from varitext.formats.reading import BadRow, read_tables
+from varitext.formats.reading import read_tables
 from varitext.formats.schemas import unify
+from varitext.formats.source import BadRow
 from varitext.job import slicing
 from varitext.job.description import Job, RunFailed
 from varitext.job.watch import watch_of

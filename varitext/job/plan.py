@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from varitext.columns import Columns, find_column, output_schema, resolve_columns, with_text_types
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.formats.discovery import as_a_place
 from varitext.formats.schemas import unify
@@ -15,9 +15,11 @@ from varitext.job.packing import tasks_of
 from varitext.job.receipts import adopt_staged_receipts
 from varitext.job.tasks import Shape, Task
 from varitext.job.watch import watch_of
+from varitext.kernel.resolving import checks_of, output_schema
 from varitext.output.folder import DRAFT, PLAN, SHAPES
 from varitext.output.manifest import Manifest, Source, decode_schema, digest, encode_schema, read_manifest
-from varitext.settings import Settings
+from varitext.tables.columns import ADDED, Columns, find_column, resolve_columns, with_text_types
+from varitext.tables.selection import conditions
 
 _COST_OF_A_SLICE = 1 / 200  # Of a full one, whatever it holds.
 
@@ -25,7 +27,8 @@ _COST_OF_A_SLICE = 1 / 200  # Of a full one, whatever it holds.
 def plan(job: Job, read: Iterable[Source]) -> list[tuple[int, Task]]:
     """Write the next manifest, less the receipts that the tasks returned here will bring."""
     folder, orders = job.folder, job.orders()
-    sources = _todays_sources(read_manifest(folder) if orders["builds_on"] else None, read, orders)
+    previous = read_manifest(folder) if orders["builds_on"] else None
+    sources = _todays_sources(previous, read, orders)
     tasks = tasks_of(job, sources)
     where = as_a_place([source.url for source in sources])
     if not tasks:
@@ -37,8 +40,17 @@ def plan(job: Job, read: Iterable[Source]) -> list[tuple[int, Task]]:
     corpus.check_ids()
     corpus.check_selection(where)
     classes, absent = corpus.class_counts(), corpus.absent_values()
-    recipe = digest(job.fingerprint, columns._asdict(), _roles(schema, columns, job.settings), classes)
-    shape = Shape(encode_schema(schema), digest(encode_schema(schema)), classes, recipe)
+    facts = _facts(schema, columns, classes, job.settings)
+    standing = _standing(previous, facts, job) if previous and not orders["replaces"] else {}
+    written = output_schema(schema, job.settings)
+    scores = written.names[len(schema) + len(ADDED) :]
+    shape = Shape(
+        encode_schema(schema),
+        digest(encode_schema(schema), *scores),
+        classes,
+        digest(job.fingerprint, facts),
+        sorted(standing),
+    )
     name = digest(vars(shape))
     adopt_staged_receipts(folder, tasks, shape)
     tasks = [Task(task.slices, name) for task in tasks if not shape.accepts(task, task.receipt)]
@@ -46,10 +58,16 @@ def plan(job: Job, read: Iterable[Source]) -> list[tuple[int, Task]]:
         run=job.run,
         settings=job.settings.to_dict(),
         read_options=job.read_options.to_dict(),
+        given=orders["given"],
         fingerprint=job.fingerprint,
+        earlier=standing,
+        checks={
+            check.name: {"reasons": check.reasons, "columns": check.columns, "edits": suited}
+            for check, suited in checks_of(job.settings).items()
+        },
         slice_size=job.slice_size,
         columns=columns._asdict(),
-        schema=encode_schema(output_schema(schema)),
+        schema=encode_schema(written),
         class_counts=classes,
         notes=orders["notes"] + absent,
         inputs=sources,
@@ -83,8 +101,18 @@ def _todays_sources(previous: Manifest | None, read: Iterable[Source], orders: d
     return [sources[url] for url in sorted(sources)]
 
 
-def _roles(schema: pa.Schema, columns: Columns, settings: Settings) -> list[str]:
-    """What the copies depend on in a schema. A change to the rest only calls for rewriting shards."""
-    selecting = [find_column(schema, condition.partition("=")[0]) for condition in settings.only + settings.skip]
+def _facts(schema: pa.Schema, columns: Columns, classes: dict[str, int] | None, settings: Settings) -> str:
+    """A digest of what the copies depend on in the corpus. A change to the rest only calls for rewriting shards."""
+    selecting = [find_column(schema, condition.column) for condition in conditions(settings)]
     names = [name for name in (*columns.text, *columns[1:], *selecting) if name]
-    return [str(schema.field(name).type) for name in names] + [str((schema.metadata or {}).get(b"huggingface"))]
+    types = [str(schema.field(name).type) for name in names]
+    return digest(columns._asdict(), types, str((schema.metadata or {}).get(b"huggingface")), classes)
+
+
+def _standing(previous: Manifest, facts: str, job: Job) -> dict[str, dict]:
+    """The recipes of other versions of varitext that the output holds, with their fingerprints."""
+    columns = Columns(**previous.columns)
+    if _facts(decode_schema(previous.schema), columns, previous.class_counts, job.settings) != facts:
+        return {}
+    made_by = {done.recipe: previous.fingerprint_of(done) for done in previous.receipts()}
+    return {recipe: marks for recipe, marks in made_by.items() if marks != job.fingerprint}

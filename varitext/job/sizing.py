@@ -2,8 +2,8 @@
 
 import statistics
 
-from varitext.edits import edit_class
-from varitext.settings import Settings
+from varitext.config.settings import Settings
+from varitext.kernel.resolving import choices_of
 
 # Bytes of text at four copies a row: about fifteen seconds of a core, or else as much as keeps memory small.
 _ON_A_CPU, _OTHERWISE = 64 << 10, 2 << 20
@@ -13,7 +13,8 @@ _COST_OF_A_POLICY = 6
 
 def model_work(settings: Settings) -> float:
     """What models have to do for a byte of text, where the default job's is 1."""
-    costs = [edit_class(name).cost for name in settings.edits or ()] or [_COST_OF_A_POLICY]
+    costs = [sum(edit.cost for edit in edits) for edits in choices_of(settings).values()]
+    costs = [_COST_OF_A_POLICY + sum(costs)] if settings.policy else costs
     return (settings.filtered + statistics.mean(costs)) * settings.copies / 4
 
 
@@ -23,7 +24,7 @@ def slice_size(settings: Settings, local: bool) -> int:
     if work:
         on_a_cpu = settings.device in ("auto", "cpu")
         if local:
-            from varitext.encoder.devices import pick_devices
+            from varitext.models.devices import pick_devices
 
             on_a_cpu = pick_devices(settings.device)[0].type == "cpu"
         size = min(size, (_ON_A_CPU if on_a_cpu else _OTHERWISE) / max(1, work))

@@ -6,32 +6,36 @@ import uuid
 from typing import Any
 
 from varitext import storage
+from varitext.config.reading import ReadOptions
+from varitext.config.run import JobOptions
+from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.formats.discovery import InputFile, a_few, discover
-from varitext.formats.options import ReadOptions
 from varitext.job.description import Job
-from varitext.job.fingerprint import differences, fingerprint
-from varitext.job.options import JobOptions
-from varitext.job.sample import Sample, take_sample
+from varitext.job.fingerprint import fingerprint, in_words
+from varitext.job.head import Head, read_head
 from varitext.job.sizing import slice_size
+from varitext.job.upgrades import given_options, users_changes
+from varitext.kernel.resolving import resolved
 from varitext.output.condition import inspect, looks_like_a_shard
 from varitext.output.folder import AUGMENTED, RUN, Folder
 from varitext.output.manifest import Manifest, Source
-from varitext.settings import Settings
 
 
 @dataclasses.dataclass
 class Survey:
     job: Job
     previous: Manifest | None
-    replaces: bool  # The committed version was made with other settings.
+    replaces: bool  # The committed version was made with other settings, or is to be remade.
+    upgraded: bool  # It was made by another varitext.
+    given: list[str]
     read: list[InputFile]
     keep: list[Source]  # Unchanged, or gone and kept.
     gone: list[Source]
     broken: set[str]
     strays: list[str]
     notes: list[str]
-    sample: Sample | None
+    head: Head | None
 
     @property
     def earlier(self) -> dict[str, Source]:
@@ -39,7 +43,7 @@ class Survey:
 
     @property
     def nothing_to_do(self) -> bool:
-        return not (self.read or self.replaces or self.broken) and len(self.keep) == len(self.earlier)
+        return not (self.read or self.replaces or self.upgraded or self.broken) and len(self.keep) == len(self.earlier)
 
     def write_orders(self) -> None:
         earlier = {} if self.replaces else self.earlier
@@ -51,6 +55,8 @@ class Survey:
         orders = {
             "run": self.job.run,
             "builds_on": self.previous is not None,
+            "replaces": self.replaces,
+            "given": self.given,
             "fingerprint": self.job.fingerprint,
             "slice_size": self.job.slice_size,
             "read": [(file, held(file)) for file in self.read],
@@ -63,26 +69,30 @@ class Survey:
 
 
 def survey(
-    options: JobOptions, settings: Settings, reading: ReadOptions, previous: Manifest | None, lanes: int | None
+    options: JobOptions, settings: Settings, reading: ReadOptions, previous: Manifest | None, threads: int | None
 ) -> Survey:
-    """It writes nothing. `lanes` is the number of local workers, or None for a cluster."""
+    """It writes nothing. `threads` is the number of local workers, or None for a cluster."""
     folder = Folder(options.output or "")
     files, gone, notes = _find_inputs(options, reading, settings.split, folder, previous)
-    sample = take_sample(files, reading, settings) if files and (options.overwrite or not previous) else None
-    settings = _resolved(settings, sample, previous, notes)
+    head = read_head(files, reading, settings) if files and (options.overwrite or not previous) else None
+    given, settings = given_options(settings, reading), _resolved(settings, head, previous)
     marks = fingerprint(settings, reading)
-    changes = differences(previous.fingerprint, marks) if previous else []
-    if changes and not options.overwrite:
+    changes = users_changes(previous, marks, settings, given) if previous else []
+    if previous and changes and not options.overwrite:
         raise UserError(
-            f"{folder.url} was made with other settings: {'; '.join(changes)}. "
+            f"{folder.url} was made with other settings: {in_words(changes, previous.fingerprint, marks)}. "
             "Give --overwrite to replace it, or another --output."
         )
+
+    upgraded = previous is not None and previous.fingerprint != marks and not changes
+    replaces = bool(changes or (options.overwrite and previous and (upgraded or previous.earlier)))
 
     condition = inspect(folder, previous)
     broken = {*condition.missing, *condition.damaged}
     strays = [path for path in condition.strays if looks_like_a_shard(folder, path)]
-    earlier = {source.url: source for source in previous.inputs} if previous and not changes else {}
-    read = [file for file in files if not _is_current(earlier.get(file.url), file, reading, broken)]
+    earlier = {source.url: source for source in previous.inputs} if previous and not replaces else {}
+    # Another varitext may read a file otherwise, or refuse it. Slices that come out the same still stand.
+    read = [file for file in files if upgraded or not _is_current(earlier.get(file.url), file, reading, broken)]
     keep = [earlier[url] for url in sorted({file.url for file in files} - {file.url for file in read})]
     if previous and gone and options.missing == "keep":
         keep += _kept(gone, previous, reading, broken)
@@ -95,10 +105,11 @@ def survey(
         if path not in strays
     ]
 
-    size = options.slice_size or _recorded_size(folder, previous, marks) or slice_size(settings, local=bool(lanes))
-    text = sample.text_columns if sample else tuple(previous.columns["text"] if previous else ())
-    job = Job(uuid.uuid4().hex, folder.url, settings, reading, marks, size, text, lanes)
-    return Survey(job, previous, bool(changes), read, keep, gone, broken, strays, notes, sample)
+    recorded = previous.slice_size if previous and not changes else None
+    size = options.slice_size or _staged_size(folder, marks) or recorded or slice_size(settings, local=bool(threads))
+    text = head.text_columns if head else tuple(previous.columns["text"] if previous else ())
+    job = Job(uuid.uuid4().hex, folder.url, settings, reading, marks, size, text, threads)
+    return Survey(job, previous, replaces, upgraded, given, read, keep, gone, broken, strays, notes, head)
 
 
 def _find_inputs(
@@ -125,16 +136,16 @@ def _find_inputs(
     return found.files, gone, list(found.notes)
 
 
-def _resolved(settings: Settings, sample: Sample | None, previous: Manifest | None, notes: list[str]) -> Settings:
+def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) -> Settings:
     """With the language filled in, and with paths that mean the same in any working directory."""
     language = settings.language
-    if language is None and sample:
+    if language is None and head:
         from varitext.languages.detection import detect_language
 
-        language = detect_language(sample.texts)
+        language = detect_language(head.texts)
     elif language is None and previous:
         language = previous.settings["language"]
-    settings = settings.resolved(language)
+    settings = resolved(settings, language)
     values = settings.to_dict()
     places = [name for name in ("lexicon", "policy") if values[name]]
     if values["encoder"] and os.path.isdir(os.path.expanduser(values["encoder"])):
@@ -170,8 +181,7 @@ def _some(sources: list[Source]) -> str:
     return a_few([source.url for source in sources], most=3)
 
 
-def _recorded_size(folder: Folder, previous: Manifest | None, marks: dict[str, Any]) -> int | None:
-    for record in (folder.read_json(RUN), previous and vars(previous)):
-        if record and record["fingerprint"] == marks:
-            return record["slice_size"]
-    return None
+def _staged_size(folder: Folder, marks: dict[str, Any]) -> int | None:
+    """That of an interrupted run, whose slices are of use only if they are cut alike."""
+    orders = folder.read_json(RUN)
+    return orders["slice_size"] if orders and orders["fingerprint"] == marks else None

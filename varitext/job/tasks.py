@@ -51,10 +51,14 @@ class Shape:
     schema_digest: str
     class_counts: dict[str, int] | None
     recipe: str
+    standing: list[str]  # The recipes of other versions of varitext, whose finished slices stand.
 
     def accepts(self, task: Task, receipt: Receipt | None) -> bool:
-        wanted = (task.key, self.recipe, self.schema_digest)
-        return receipt is not None and (receipt.key, receipt.recipe, receipt.schema) == wanted
+        return self.has_its_rows(task, receipt) and receipt is not None and receipt.schema == self.schema_digest
+
+    def has_its_rows(self, task: Task, receipt: Receipt | None) -> bool:
+        """Whether the receipt's shards hold the right rows, if perhaps in another schema."""
+        return receipt is not None and receipt.key == task.key and receipt.recipe in (self.recipe, *self.standing)
 
 
 def rows_of(folder: Folder, task: Task, schema: pa.Schema) -> pa.Table:

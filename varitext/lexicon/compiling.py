@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from varitext import storage
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
-from varitext.formats.options import ReadOptions
 from varitext.languages import Language, get_language
 from varitext.lexicon import DATA, files, load_lexicon, omw
 from varitext.lexicon.headwords import Headwords
@@ -42,10 +42,12 @@ def compile_lexicon(
     if with_english:
         entries = {kind: load_lexicon(None, kind).entries() for kind in files.KINDS}
         names, notice = set(load_lexicon().names()), (DATA / "NOTICE").read_text(encoding="utf-8")
-    own = read_pairs(storage.full_url(synonyms), reading or ReadOptions(), headwords, both_ways) if synonyms else {}
-    if not (own if synonyms else entries["uniform"]):
+    pairs = read_pairs(storage.full_url(synonyms), reading or ReadOptions(), headwords, both_ways) if synonyms else {}
+    if not (pairs if synonyms else entries["uniform"]):
         raise UserError(" ".join([f"{synonyms or wordnet} holds no word that could be replaced.", *headwords.notes()]))
-    tables = {kind: Lexicon.build(entries[kind] | own, headwords.language.code, names - set(own)) for kind in entries}
+    tables = {
+        kind: Lexicon.build(entries[kind] | pairs, headwords.language.code, names - set(pairs)) for kind in entries
+    }
     return Compiled(tables, notice, headwords.notes() + notes)
 
 

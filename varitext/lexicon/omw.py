@@ -83,8 +83,8 @@ def entries(wordnet: Wordnet, headwords: Headwords) -> dict[str, dict[str, Choic
 
     natural: dict[str, Choices] = {}
     uniform: dict[str, Choices] = {}
-    for lemma, own in senses.items():
-        others = [(other, sense) for sense in own for other in members[sense] if other.lower() != lemma.lower()]
+    for lemma, meanings in senses.items():
+        others = [(other, sense) for sense in meanings for other in members[sense] if other.lower() != lemma.lower()]
         for spelling in headwords.spellings(lemma) if others else ():
             uniform[spelling] = {**uniform.get(spelling, {}), **{other: (1, 1, 1) for other, _ in others}}
             if lemma in plain and (best := _likeliest([pair for pair in others if pair[0] in plain], senses)):
@@ -108,9 +108,11 @@ def _plain(senses: dict[str, list[str]], language: Language) -> set[str]:
     negation = re.compile(language.negation_pattern or "(?!)")
     return {
         lemma
-        for lemma, own in senses.items()
+        for lemma, meanings in senses.items()
         if (lemma == lemma.lower() or language.capitalises_nouns) and lemma not in language.function_words
-        if offensive.isdisjoint(own) and guarded.isdisjoint(re.split("[ '-]", lemma)) and not negation.search(lemma)
+        if offensive.isdisjoint(meanings)
+        and guarded.isdisjoint(re.split("[ '-]", lemma))
+        and not negation.search(lemma)
     }
 
 

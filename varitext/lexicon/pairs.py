@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from varitext import storage
+from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats.discovery import InputFile
 from varitext.formats.names import format_of
-from varitext.formats.options import ReadOptions
 from varitext.formats.reading import BadRow, read_tables
 from varitext.languages import Language
 from varitext.lexicon.headwords import Headwords

@@ -1,1 +1,1 @@
-"""The language models that edits run. Importing this package, or its `files`, does not import torch."""
+"""Pretrained models: their files, their devices and threads, and each kind. `hub` does not import torch."""

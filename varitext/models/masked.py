@@ -11,7 +11,7 @@ import torch
 from tokenizers import Encoding, Tokenizer
 from torch.nn import functional
 
-from varitext.encoder.tokens import Window
+from varitext.models.batches import Window
 from varitext.models.running import Model, Task
 
 GUESSES = 64

@@ -3,24 +3,22 @@
 import copy
 import dataclasses
 import functools
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 
-from varitext.encoder.description import describe
-from varitext.encoder.devices import pick_devices
-from varitext.encoder.lanes import Lanes
-from varitext.encoder.pretrained import load_network, load_tokenizer
-from varitext.encoder.tokens import Batch, Window, spans
 from varitext.errors import UserError, first_line
-from varitext.models.files import ModelFiles
+from varitext.models.batches import Batch, Window, spans
+from varitext.models.cache import loaded
+from varitext.models.description import describe
+from varitext.models.devices import pick_devices
+from varitext.models.edit_files import ModelFiles
+from varitext.models.lanes import Lanes
+from varitext.models.pretrained import load_network, load_tokenizer
 
 GPU_SCALE = 16  # How many times larger a batch is on a GPU.
-_loaded: dict[tuple[type, str, str], Any] = {}
-_loading = threading.Lock()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,12 +42,7 @@ class Model:
 
     @classmethod
     def load(cls, files: ModelFiles, device: str) -> Self:
-        """The process's one copy of the model."""
-        with _loading:
-            key = (cls, files.revision, device)
-            if key not in _loaded:
-                _loaded[key] = cls(files, device)
-            return _loaded[key]
+        return loaded(cls, files, device)
 
     def __init__(self, files: ModelFiles, device: str) -> None:
         devices = pick_devices(device)

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from varitext.chance import fractions
 from varitext.models.running import Model, Task
+from varitext.text.chance import fractions
 
 TOP_TOKENS = 10
 MOST_SAMPLES = 8  # Of one input; a sentence that needs more is given several times, which bounds a batch's memory.
@@ -52,15 +52,15 @@ class Translator(Model):
             if len(ids) <= self.max_tokens
             for start in range(0, len(keys[index]), MOST_SAMPLES)
         ]
-        own_keys = [keys[index][start : start + MOST_SAMPLES] for index, start in parts]
-        translations = [[""] * len(own) for own in keys]
-        work = functools.partial(self._decode, own_keys, temperature)
+        part_keys = [keys[index][start : start + MOST_SAMPLES] for index, start in parts]
+        translations = [[""] * len(samples) for samples in keys]
+        work = functools.partial(self._decode, part_keys, temperature)
         for places, result in self.run([encoded[index] for index, _ in parts], work):
             with self._tokenising:
                 texts = iter(self.tokenizer.batch_decode([row[row >= 0].tolist() for row in result.numpy()]))
             for place in places:
                 index, start = parts[place]
-                translations[index][start : start + MOST_SAMPLES] = [next(texts) for _ in own_keys[place]]
+                translations[index][start : start + MOST_SAMPLES] = [next(texts) for _ in part_keys[place]]
         return translations
 
     def _decode(self, all_keys: list[np.ndarray], temperature: float, network: Any, task: Task) -> torch.Tensor:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from varitext.errors import UserError
 from varitext.output.folder import MANIFEST, Folder
 
-FORMAT_VERSION = 2  # It lets slices share a receipt. A manifest in which none do is written as version 1.
+FORMAT_VERSION = 3  # Each version only adds keys, so one parser reads them all.
 
 
 class DamagedManifest(UserError):
@@ -92,12 +92,15 @@ class Source:
 
 @dataclasses.dataclass(kw_only=True)
 class Manifest:
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
     run: str
     committed: str = ""
     settings: dict[str, Any]
     read_options: dict[str, Any]
+    given: list[str] | None = None  # The options that were not at their defaults.
     fingerprint: dict[str, Any]
+    earlier: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)  # Other fingerprints, by recipe.
+    checks: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
     slice_size: int
     columns: dict[str, Any]
     schema: str
@@ -137,6 +140,10 @@ class Manifest:
     def receipts(self) -> list[Receipt]:
         """Each once, in the order of the input."""
         return list({part.receipt.key: part.receipt for part in self.slices() if part.receipt}.values())
+
+    def fingerprint_of(self, receipt: Receipt) -> dict[str, Any]:
+        """What shaped the receipt's rows. It is not today's where another version of varitext made them."""
+        return self.earlier.get(receipt.recipe, self.fingerprint)
 
     def files(self) -> dict[str, Shard]:
         """The shards and the files of bad rows, by path."""

@@ -14,29 +14,30 @@ from varitext.output.folder import COMMIT, DAMAGE, Folder
 from varitext.output.manifest import Manifest, Receipt, read_manifest
 from varitext.output.repeats import first_repeat
 from varitext.output.snapshot import Snapshot, VersionGone, read_latest
+from varitext.output.weights import share_out
 
 _ROUNDING = 1e-5
 _CHECKED = ["aug_id", "aug_parent", "aug_kind", "aug_weight", "aug_similarity"]
 
 
 @dataclasses.dataclass
-class Verdict:
+class Findings:
     output: str
     shards: int
     rows: int
     problems: list[str]
 
 
-def verify(url: str) -> Verdict:
+def verify(url: str) -> Findings:
     return _mid_commit(Folder(url)) or read_latest(url, _verify)
 
 
-def _mid_commit(folder: Folder) -> Verdict | None:
+def _mid_commit(folder: Folder) -> Findings | None:
     problem = "A commit was cut off, or is under way, so the folder may hold two versions."
-    return Verdict(folder.url, 0, 0, [problem]) if read_manifest(folder, COMMIT) else None
+    return Findings(folder.url, 0, 0, [problem]) if read_manifest(folder, COMMIT) else None
 
 
-def _verify(snapshot: Snapshot) -> Verdict:
+def _verify(snapshot: Snapshot) -> Findings:
     folder, manifest = snapshot.folder, snapshot.manifest
     condition = inspect(folder, manifest, thorough=True)
     problems = [f"{path} is missing." for path in condition.missing]
@@ -63,19 +64,20 @@ def _verify(snapshot: Snapshot) -> Verdict:
 
     if repeat := first_repeat(ids, sum(shard.rows for shard in shards)):
         problems.append("The id {!r} stands in {} and again in {}.".format(*repeat))
-    if problems and (verdict := _mid_commit(folder)):
-        return verdict
+    if problems and (findings := _mid_commit(folder)):
+        return findings
     if problems and snapshot.is_replaced():
         raise VersionGone
     if condition.damaged:
         with contextlib.suppress(OSError):  # The folder may be read-only. Decay leaves no stamp for a rerun to notice.
             folder.write_json(DAMAGE, condition.damaged)
     shards = snapshot.shards()
-    return Verdict(folder.url, len(shards), sum(shard.rows for shard in shards), problems)
+    return Findings(folder.url, len(shards), sum(shard.rows for shard in shards), problems)
 
 
 def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
-    settings = snapshot.manifest.settings
+    manifest = snapshot.manifest
+    settings = manifest.fingerprint_of(done)
     files = [snapshot.open(shard) for shard in done.shards]
     if any(file.schema_arrow.names != snapshot.schema.names for file in files):
         yield "the columns are not the manifest's"
@@ -93,9 +95,11 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
         yield "a row is of the wrong kind"
     if not _all(pc.equal(originals["aug_parent"], originals["aug_id"])):
         yield "an original is not its own parent"
-    if settings["min_similarity"] is not None:
-        passing = pc.greater_equal(copies["aug_similarity"], settings["min_similarity"] - _ROUNDING)
-        if not _all(passing):
+    if (threshold := settings.get("min_similarity")) is not None:
+        passing = pc.greater_equal(copies["aug_similarity"], threshold - _ROUNDING)
+        edits = set(settings.get("edits", ["policy"]))
+        exempt = manifest.checks and not edits.issubset(manifest.checks.get("cosine", {}).get("edits", ()))
+        if not _all(passing.drop_null() if exempt else passing):
             yield "a copy's similarity is below the threshold"
     parents = pc.index_in(copies["aug_parent"], originals["aug_id"].combine_chunks())
     if parents.null_count:
@@ -106,15 +110,11 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
 
 def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, settings: dict) -> bool:
     """A family weighs 1, or its class's weight under --balance, and is shared out by the multi-task view."""
-    own, theirs = (np.asarray(table["aug_weight"], np.float64) for table in (originals, copies))
-    sizes = np.bincount(parents, minlength=len(own))
-    family = own + np.bincount(parents, theirs, minlength=len(own))
-    share = settings["original_weight"]
-    return bool(
-        (np.all(family > 0) if settings["balance"] else np.allclose(family, 1, _ROUNDING))
-        and np.allclose(own, family * np.where(sizes, share, 1), _ROUNDING)
-        and np.allclose(theirs, (family * (1 - share))[parents] / sizes[parents], _ROUNDING)
-    )
+    written = [np.asarray(table["aug_weight"], np.float64) for table in (originals, copies)]
+    family = written[0] + np.bincount(parents, written[1], minlength=len(originals))
+    due = share_out(family, parents, settings["original_weight"])
+    whole = np.all(family > 0) if settings.get("balance") else np.allclose(family, 1, _ROUNDING)
+    return bool(whole and np.allclose(np.concatenate(written), np.concatenate(due), _ROUNDING))
 
 
 def _count_problems(manifest: Manifest) -> list[str]:

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from varitext.drawing import Batch, Drawn, RandomEdits
+from varitext.agent.environment import Actor, Environment
+from varitext.agent.episodes import Episodes, Outcome
+from varitext.checks import Tools
+from varitext.checks.cosine import SIMILARITY
+from varitext.kernel.drawing import Drawn, RandomEdits
+from varitext.kernel.rollout import VERDICTS
+from varitext.kernel.sampling import Sampler
 from varitext.policy.corpus import Example
-from varitext.policy.environment import Actor, Environment
-from varitext.policy.episodes import Episodes, Outcome
 from varitext.policy.learning import play, standard_error
 from varitext.policy.rewards import Reward
-from varitext.policy.rollout import VERDICTS
 from varitext.policy.task import Progress, as_batch
-from varitext.sampling import sample
+from varitext.tables.batch import Batch
 from varitext.text.texts import Texts
-from varitext.verdicts import Verdict
+from varitext.text.verdicts import KEPT
 
 Row = dict[str, Any]
 
@@ -74,7 +77,7 @@ def summarise(episodes: Episodes, reward: Reward, edits: tuple[str, ...]) -> Row
 
 def of_copies(*measures: np.ndarray) -> Row:
     names = ("final_divergence", "cosine", "label_flips")
-    return {name: float(own.mean()) if len(own) else None for name, own in zip(names, measures, strict=True)}
+    return {name: float(values.mean()) if len(values) else None for name, values in zip(names, measures, strict=True)}
 
 
 def random_mode(
@@ -83,7 +86,8 @@ def random_mode(
     """The copies of a plain run, held to the policy's label rule: their rows, texts, divergence, cosine and flips."""
     editor = environment.editor
     batch = as_batch(examples, editor, seed)
-    candidates = sample(batch, np.full(len(examples), copies), _Ruled(environment), None, editor.settings)
+    sampler = Sampler(_Ruled(environment), Tools(editor, lambda: environment.observer.encoder))
+    candidates = sampler.sample(batch, np.full(len(examples), copies))
     rows, sides = candidates.rows[candidates.kept], [side.take(candidates.kept) for side in candidates.sides]
     if not len(rows):
         return rows, sides, np.zeros(0), np.zeros(0), np.zeros(0)
@@ -100,7 +104,7 @@ class _Ruled(RandomEdits):
         _, cosine, flipped = _measure(self._environment, batch, rows[drawn.order], drawn.sides)
         ruled = VERDICTS[self._environment.rules.outcomes(cosine, flipped)]
         return drawn._replace(
-            verdicts=np.where(drawn.verdicts == Verdict.KEPT, ruled, drawn.verdicts), similarity=cosine
+            verdicts=np.where(drawn.verdicts == KEPT, ruled, drawn.verdicts), scores={SIMILARITY: cosine}
         )
 
 

@@ -7,15 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varitext.chance import derive_all
-from varitext.columns import resolve_columns
+from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.intake import decoded, with_plain_text
-from varitext.labels import Labels, labels_to_learn
-from varitext.sampling import row_digests
-from varitext.selection import quota
-from varitext.settings import Settings
-from varitext.text.texts import Texts
+from varitext.tables.columns import resolve_columns
+from varitext.tables.intake import decoded, with_plain_text
+from varitext.tables.selection import Selection
+from varitext.text.chance import derive_all
+from varitext.text.labels import Labels, labels_to_learn
+from varitext.text.texts import Texts, row_digests
 
 LONGEST_TEXT = 20_000  # Bytes. One episode of such a text takes as long as hundreds of usual ones.
 
@@ -59,10 +58,10 @@ def take_sample(tables: Iterable[tuple[str, pa.Table]], settings: Settings, size
             continue
         sides = [Texts.from_arrow(table[name].chunk(0)) for name in columns.text]
         unlabelled = Labels(np.zeros(table.num_rows, np.int32), [()])
-        index, names, _ = labels_to_learn(table, columns.label) if columns.label else unlabelled
-        usable = quota(table, columns, settings).copies > 0
+        index, names, *_ = labels_to_learn(table, columns.label) if columns.label else unlabelled
+        usable = Selection(table, columns, settings).quota().copies > 0
         usable &= np.any([pc.match_substring_regex(side.to_arrow(), r"\S") for side in sides], axis=0)
-        usable &= np.array([bool(own) or not labelled for own in names])[index]
+        usable &= np.array([bool(labels) or not labelled for labels in names])[index]
         short = sum(np.diff(side.offsets) for side in sides) <= LONGEST_TEXT
         too_long += int(np.count_nonzero(usable & ~short))
 
@@ -70,8 +69,8 @@ def take_sample(tables: Iterable[tuple[str, pa.Table]], settings: Settings, size
         hopeful = np.flatnonzero(usable & short & (ranks <= bar))
         hopeful = hopeful[np.isin(ranks[hopeful], np.unique(ranks[hopeful])[:size])]
         texts = zip(*(side.take(hopeful).to_list() for side in sides), strict=True)
-        for rank, own, label in zip(ranks[hopeful].tolist(), texts, index[hopeful], strict=True):
-            example = Example(own, names[label])
+        for rank, row, label in zip(ranks[hopeful].tolist(), texts, index[hopeful], strict=True):
+            example = Example(row, names[label])
             chosen[rank] = min(chosen.get(rank, example), example)
         if len(chosen) > size:
             chosen = dict(sorted(chosen.items())[:size])

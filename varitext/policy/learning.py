@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from varitext.chance import derive_all
+from varitext.agent.environment import Actor, Environment
+from varitext.agent.episodes import Episodes
+from varitext.agent.network import Weights, act
+from varitext.config.policy import Training
 from varitext.errors import UserError
 from varitext.policy.corpus import Example
-from varitext.policy.environment import Actor, Environment
-from varitext.policy.episodes import Episodes
-from varitext.policy.network import Weights, act
-from varitext.policy.options import Training
-from varitext.policy.reinforce import Learner
+from varitext.policy.ppo import Learner
 from varitext.policy.rewards import Reward
 from varitext.policy.task import Progress, as_batch, sides_of
+from varitext.text.chance import derive_all
 
 
 class Check(NamedTuple):
@@ -59,7 +59,7 @@ def learn(
         episodes = play(environment, held_out, functools.partial(act, weights), seed)
         checks.append(Check(played, float(np.mean(recent)) if recent else None, episodes, weights))
         recent.clear()
-        returns = [reward.returns(own.held_out)[:, 0].mean() for own in checks]
+        returns = [reward.returns(done.held_out)[:, 0].mean() for done in checks]
         progress(f"Episode {played:,}: held-out return {returns[-1]:.4f}, best {max(returns):.4f}")
         return int(np.argmax(returns))
 
@@ -85,12 +85,12 @@ def learn(
         else:
             progress(f"Episode {played:,} of at most {training.episodes:,}: return {np.mean(recent):.4f}")
 
-    if not any(own.held_out.kept.any() for own in checks):
+    if not any(done.held_out.kept.any() for done in checks):
         raise UserError(
             "No edit of a held-out text passed, so there is nothing to learn. Lower --min-similarity, "
             "or see with `varitext preview` why the texts get no copies."
         )
-    return Learned(checks[best], reward, [_point(own, reward) for own in checks])
+    return Learned(checks[best], reward, [_point(done, reward) for done in checks])
 
 
 class _Recorder:

@@ -4,19 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from varitext.policy.options import PUBLISHED, Training
+from varitext.config.policy import PUBLISHED, Training
 
 if TYPE_CHECKING:
-    from varitext.policy.episodes import Episodes
-
-
-def jensen_shannon(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """The divergence of each pair of rows, in nats: from 0 to ln 2."""
-    return np.maximum(_entropy((p + q) / 2) - (_entropy(p) + _entropy(q)) / 2, 0)
-
-
-def _entropy(p: np.ndarray) -> np.ndarray:
-    return -(p * np.log(np.where(p > 0, p, 1))).sum(axis=-1)
+    from varitext.agent.episodes import Episodes
 
 
 class Reward(NamedTuple):

@@ -5,27 +5,26 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from varitext.chance import derive_all
-from varitext.drawing import Batch
-from varitext.editor import Editor
+from varitext.agent.environment import Environment, Rules
+from varitext.agent.observer import Observer
+from varitext.classifier.features import head_inputs
+from varitext.classifier.head import fit_head
+from varitext.config.policy import Training
+from varitext.config.settings import Settings
+from varitext.edits._editor import Editor
 from varitext.encoder import load_encoder
-from varitext.encoder.features import head_inputs
 from varitext.encoder.model import Encoder
 from varitext.errors import UserError
-from varitext.labels import Labels
 from varitext.policy.corpus import LONGEST_TEXT, Example, Sample
-from varitext.policy.environment import Environment, Rules
-from varitext.policy.head import fit_head
-from varitext.policy.observer import Observer
-from varitext.policy.options import Training
-from varitext.sampling import row_digests
-from varitext.settings import Settings
-from varitext.text.texts import Texts
+from varitext.tables.batch import Batch
+from varitext.text.chance import derive_all
+from varitext.text.labels import Labels
+from varitext.text.texts import Texts, row_digests
 
 T = TypeVar("T")
 Progress = Callable[[str], object]
 
-ACTIONS = ("dropout", "shuffle", "substitute", "inject")
+USUAL_EDITS = ("dropout", "shuffle", "substitute", "inject")
 FEWEST_TEXTS, MOST_CLASSES = 20, 1000
 _EMBEDDED_AT_ONCE = 1024
 _IMITATED = 2000  # Texts on which a head learns to imitate a --classifier, for the forecasts.
@@ -46,7 +45,7 @@ def set_up(sample: Sample, settings: Settings, training: Training, progress: Pro
     testing, checking, rest = sample.examples[:held], sample.examples[held : 2 * held], sample.examples[2 * held :]
     encoder, classifier = load_encoder(settings.encoder, settings.device, settings.precision), None
     if training.classifier:
-        from varitext.policy.classifier import load_classifier
+        from varitext.models.sequence_classifier import load_classifier
 
         classifier = load_classifier(training.classifier, settings.device)
     observer, classes = Observer(encoder, classifier), classifier.classes if classifier else classes_of(sample)
@@ -58,7 +57,7 @@ def set_up(sample: Sample, settings: Settings, training: Training, progress: Pro
         targets.append(observer.see(sides_of(part)).predictions if classifier else _targets(part, classes))
     x, y = np.concatenate(inputs), np.concatenate(targets, dtype=np.float32)
     observer.head = on_one_core(encoder, lambda: fit_head(x[held:], y[held:], x[:held], y[:held]))
-    edits = tuple(name for name in ACTIONS if name in settings.edits)
+    edits = training.edits or tuple(name for name in USUAL_EDITS if name in settings.edits)
     rules = Rules(edits, training.steps, training.strength, settings.min_similarity, training.allow_flips)
     return Task(Environment(Editor(settings), observer, rules), classes, rest, checking, testing)
 
@@ -94,7 +93,7 @@ def sides_of(examples: Sequence[Example]) -> list[Texts]:
 def as_batch(examples: Sequence[Example], editor: Editor, seed: int) -> Batch:
     sides = sides_of(examples)
     labels = Labels(np.arange(len(examples), dtype=np.int32), [example.labels for example in examples])
-    return Batch([editor.read(side, labels) for side in sides], labels, derive_all(row_digests(sides), seed))
+    return Batch([editor.read(side, labels) for side in sides], derive_all(row_digests(sides), seed))
 
 
 def on_one_core(encoder: Encoder, work: Callable[[], T]) -> T:

@@ -10,21 +10,24 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from varitext import storage
-from varitext.charts import Series, line_chart
-from varitext.encoder.files import resolve_encoder
+from varitext.agent import folder
+from varitext.agent.network import act
+from varitext.config.policy import Shared, Training
+from varitext.config.settings import Settings
+from varitext.edits import edit_class
 from varitext.errors import UserError
-from varitext.intake import as_table
+from varitext.kernel.resolving import resolved
 from varitext.languages.detection import detect_language
-from varitext.policy import comparison, folder
+from varitext.models.hub import CLASSIFIER, find_model
+from varitext.pages.charts import Series, line_chart
+from varitext.policy import comparison
 from varitext.policy.corpus import take_sample
 from varitext.policy.learning import learn
-from varitext.policy.network import act
-from varitext.policy.options import Shared, Training
 from varitext.policy.task import Progress, Task, check_sample, on_one_core, set_up, sides_of
-from varitext.settings import Settings
+from varitext.tables.intake import as_table
 
 if TYPE_CHECKING:
-    from varitext.options import Options
+    from varitext.config.options import Options
 
 
 def train_policy(
@@ -38,9 +41,9 @@ def train_policy(
 
     The keywords are the options of `varitext train-policy`.
     """
-    own = {field.name for field in dataclasses.fields(Training)}
-    training = Training.from_dict({name: value for name, value in keywords.items() if name in own})
-    shared = Shared.from_dict({name: value for name, value in keywords.items() if name not in own})
+    of_training = {field.name for field in dataclasses.fields(Training)}
+    training = Training.from_dict({name: value for name, value in keywords.items() if name in of_training})
+    shared = Shared.from_dict({name: value for name, value in keywords.items() if name not in of_training})
     table = as_table(data, (*shared.text_column, "text")[0])
     parts = (("the input", table.slice(start, 8192)) for start in range(0, table.num_rows, 8192))
     shared = shared if shared.language or shared.lexicon else shared.replace(language="en")  # As in `Augmenter`.
@@ -56,18 +59,23 @@ def train_on_tables(
     progress: Progress,
 ) -> dict[str, Any]:
     """Each table comes with the name of its place."""
-    settings, output = Settings(**shared.to_dict()), storage.full_url(output)
+    settings, output = (
+        Settings(**shared.to_dict(), edits=training.edits, edit_option=training.edit_option),
+        storage.full_url(output),
+    )
     if not settings.filtered:
         raise UserError("A policy needs the encoder and a threshold. Leave out --no-filter.")
+    for name in settings.edit_names:
+        edit_class(name).read_options(settings)  # A wrong name need not wait for the corpus.
     sample = take_sample(tables, settings, training.sample, labelled=not training.classifier)
     check_sample(sample, training)
-    settings = settings.resolved(detect_language([text for example in sample.examples for text in example.texts]))
+    settings = resolved(settings, detect_language([text for example in sample.examples for text in example.texts]))
     assert settings.encoder and settings.language
     models = {
         "encoder": _place(settings.encoder),
-        "encoder_revision": resolve_encoder(settings.encoder).revision,
+        "encoder_revision": find_model(settings.encoder).revision,
         "classifier": training.classifier and _place(training.classifier),
-        "classifier_revision": training.classifier and resolve_encoder(training.classifier, folder.CLASSIFIER).revision,
+        "classifier_revision": training.classifier and find_model(training.classifier, CLASSIFIER).revision,
     }
     folder.check_output(output, overwrite)
 
@@ -83,6 +91,7 @@ def train_on_tables(
         language=settings.language,
         lexicon=settings.lexicon and storage.full_url(settings.lexicon),
         synonyms=settings.synonyms,
+        edit_option=settings.edit_option,
         text_columns=sample.text_columns,
     )
     record = {

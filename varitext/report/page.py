@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from varitext import charts
 from varitext.dataset.view import Dataset
-from varitext.markup import Markup, element, note, page, section, side_by_side, table
 from varitext.output.manifest import Manifest
+from varitext.pages import charts
+from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table
 from varitext.report import samples
 from varitext.report.tally import EDGES, OTHER_LABELS, Tally
 
@@ -32,7 +32,7 @@ def render(dataset: Dataset) -> str:
         ),
         _tiles(tally, verdicts),
         _similarity(tally, manifest.settings["min_similarity"]),
-        _edits(tally, verdicts),
+        _edits(tally, verdicts, manifest),
         _classes(tally, manifest.settings["balance"]),
         *samples.sample_sections(tally),
         _run(manifest),
@@ -71,7 +71,8 @@ def _similarity(tally: Tally, threshold: float | None) -> Markup:
     merged = next(width for width in (1, 2, 4, 8, 20) if span <= _MOST_BINS * width)
     first = max(len(EDGES) - 1 - merged * (math.ceil(span / merged) + 1), 0)
     layers = {
-        name: own[first:].reshape(-1, merged).sum(axis=1).tolist() for name, own in sorted(tally.similarity.items())
+        name: counts[first:].reshape(-1, merged).sum(axis=1).tolist()
+        for name, counts in sorted(tally.similarity.items())
     }
     chart = charts.histogram(
         EDGES[first::merged].tolist(), layers, "", "cosine to the original", "copies", threshold, 1030, 280
@@ -83,24 +84,38 @@ def _similarity(tally: Tally, threshold: float | None) -> Markup:
     )
 
 
-def _edits(tally: Tally, verdicts: dict[str, Counter[str]]) -> Markup:
+def _edits(tally: Tally, verdicts: dict[str, Counter[str]], manifest: Manifest) -> Markup:
     if not verdicts:
         return section("Yield and drops", note("No candidate was drawn."))
     reasons = [reason for reason, _ in sum(verdicts.values(), Counter()).most_common() if reason != "kept"]
-    layers = {verdict: [own[verdict] for own in verdicts.values()] for verdict in ["kept", *reasons]}
+    layers = {verdict: [counts[verdict] for counts in verdicts.values()] for verdict in ["kept", *reasons]}
     rows = []
-    for edit, own in verdicts.items():
-        mean = f"{tally.similarity_sum[edit] / own['kept']:.3f}" if edit in tally.similarity else "–"
-        dropped = (f"{own[reason]:,}" for reason in reasons)
-        rows.append([edit, f"{own.total():,}", f"{own['kept']:,}", _percent(own["kept"], own.total()), mean, *dropped])
+    for edit, counts in verdicts.items():
+        mean = f"{tally.similarity_sum[edit] / tally.similarity[edit].sum():.3f}" if edit in tally.similarity else "–"
+        dropped = (f"{counts[reason]:,}" for reason in reasons)
+        rows.append(
+            [
+                edit,
+                f"{counts.total():,}",
+                f"{counts['kept']:,}",
+                _percent(counts["kept"], counts.total()),
+                mean,
+                *dropped,
+            ]
+        )
     drawn = [charts.bars(list(verdicts), layers, "Candidates of each edit", "candidates"), _family_sizes(tally)]
     if tally.stacked and tally.steps:
-        names, counts = zip(*tally.steps.most_common(), strict=True)
-        drawn.append(charts.bars(names, counts, "The policy's edits in the kept copies", "times applied"))
+        names, times = zip(*tally.steps.most_common(), strict=True)
+        drawn.append(charts.bars(names, times, "The policy's edits in the kept copies", "times applied"))
     header = ["Edit", "Drawn", "Kept", "Yield", "Mean similarity", *map(str.capitalize, reasons)]
+    meanings = {
+        reason.replace("_", " "): text
+        for check in manifest.checks.values()
+        for reason, text in check["reasons"].items()
+    }
     explanation = note(
         "A dropped candidate is drawn again, up to --attempts times for each copy.",
-        " “Unlikely to pass” was dropped on a cheap estimate of its score." if "unlikely to pass" in reasons else None,
+        *(f" {reason.capitalize()}: {meanings[reason]}" for reason in reasons if reason in meanings),
     )
     return section("Yield and drops", explanation, side_by_side(*drawn), table(header, rows))
 
@@ -109,8 +124,8 @@ def _family_sizes(tally: Tally) -> Markup:
     most = max(tally.family_sizes)
     width = math.ceil((most + 1) / 9)
     ranges = [range(first, min(first + width, most + 1)) for first in range(0, most + 1, width)]
-    labels = [f"{own[0]} to {own[-1]}" if len(own) > 1 else str(own[0]) for own in ranges]
-    counts = [sum(tally.family_sizes[size] for size in own) for own in ranges]
+    labels = [f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else str(sizes[0]) for sizes in ranges]
+    counts = [sum(tally.family_sizes[size] for size in sizes) for sizes in ranges]
     return charts.bars(labels, counts, "Originals by their number of copies", "originals")
 
 

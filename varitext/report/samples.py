@@ -2,9 +2,9 @@
 
 import itertools
 
-from varitext.diffs import Piece, diff
-from varitext.markup import Markup, element, note, section
-from varitext.report.tally import Sample, Tally
+from varitext.pages.diffs import Piece, diff
+from varitext.pages.markup import Markup, element, note, section
+from varitext.report.tally import Specimen, Tally
 
 STYLE = """
 .sample { display: grid; grid-template-columns: 280px 1fr; gap: 2px 16px; }
@@ -43,18 +43,18 @@ def sample_sections(tally: Tally) -> list[Markup]:
     return sections
 
 
-def _listed(tally: Tally, samples: list[Sample]) -> list[Markup]:
+def _listed(tally: Tally, samples: list[Specimen]) -> list[Markup]:
     return [element("div", _about(sample), _texts(tally.text, sample), class_="sample") for sample in samples]
 
 
-def _about(sample: Sample) -> Markup:
+def _about(sample: Specimen) -> Markup:
     runs = [(name, len(list(run))) for name, run in itertools.groupby(sample.edits)]
     edits = ", ".join(name if times == 1 else f"{name} ×{times}" for name, times in runs)
     score = None if sample.similarity is None else element("b", f"{sample.similarity:.3f} ")
     return element("div", score, edits, element("bdi", sample.label), class_="about", title=sample.id)
 
 
-def _texts(columns: list[str], sample: Sample) -> Markup:
+def _texts(columns: list[str], sample: Specimen) -> Markup:
     shown = []
     for column, (original, copy) in zip(columns, sample.texts, strict=True):
         pieces = diff(original, copy)

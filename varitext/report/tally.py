@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families
 from varitext.dataset.view import Dataset
-from varitext.diffs import MOST_SHOWN
-from varitext.labels import read_labels
+from varitext.pages.diffs import MOST_SHOWN
+from varitext.text.labels import read_labels
 
 EDGES = np.arange(-400, 401) / 400
 NO_LABEL, OTHER_LABELS = "(no label)", "(further labels)"
@@ -21,7 +21,7 @@ _LONGEST_NAME = 200
 _CONTEXT = 80  # Characters before the first change, in a text that is too long to show whole.
 
 
-class Sample(NamedTuple):
+class Specimen(NamedTuple):
     """`texts` holds an original and its copy for each text column."""
 
     rank: float
@@ -37,9 +37,9 @@ class Lowest:
     """The samples of the lowest rank so far."""
 
     most: int
-    samples: list[Sample] = dataclasses.field(default_factory=list)
+    samples: list[Specimen] = dataclasses.field(default_factory=list)
 
-    def offer(self, rows: np.ndarray, ranks: np.ndarray, make: Callable[[int, float], Sample]) -> None:
+    def offer(self, rows: np.ndarray, ranks: np.ndarray, make: Callable[[int, float], Specimen]) -> None:
         if len(self.samples) == self.most:
             rows = rows[ranks[rows] < self.samples[-1].rank]
         best = rows[np.argsort(ranks[rows], kind="stable")[: self.most]]
@@ -54,6 +54,7 @@ class Tally:
         manifest = dataset.snapshot.manifest
         self.text, self.label = manifest.columns["text"], manifest.columns["label"]
         self.stacked = bool(manifest.settings.get("policy"))
+        self._entries = sorted(manifest.settings["edits"] or (), key=len)
         self.similarity: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(EDGES) - 1, np.int64))
         self.similarity_sum: dict[str, float] = defaultdict(float)
         self.steps: Counter[str] = Counter()  # How often each edit was applied.
@@ -62,7 +63,7 @@ class Tally:
         self.weight = 0.0
         self.nearest, self.alone = Lowest(12), Lowest(5)
         self.by_edit: dict[str, Lowest] = defaultdict(lambda: Lowest(12 if self.stacked else 4))
-        self._chance = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         columns = [*self.text, *filter(None, [self.label]), *FAMILY_COLUMNS, "aug_similarity", "aug_edits"]
         for part in dataset.parts:
             self._add(dataset.read(part, columns))
@@ -77,7 +78,7 @@ class Tally:
             self._add_classes(families, parents, sizes)
         self.alone.offer(
             np.flatnonzero(sizes == 0),
-            self._chance.random(len(originals)),
+            self._rng.random(len(originals)),
             lambda row, rank: self._sample(originals[row : row + 1], originals[row : row + 1], rank),
         )
         if len(copies):
@@ -85,33 +86,44 @@ class Tally:
                 copies, lambda row, rank: self._sample(originals.slice(parents[row], 1), copies[row : row + 1], rank)
             )
 
-    def _add_copies(self, copies: pa.Table, make: Callable[[int, float], Sample]) -> None:
+    def _add_copies(self, copies: pa.Table, make: Callable[[int, float], Specimen]) -> None:
         edits, similarity = copies["aug_edits"], copies["aug_similarity"].to_numpy()
         self.steps.update({e["values"]: e["counts"] for e in pc.list_flatten(edits).value_counts().to_pylist()})
-        scored, chance = ~np.isnan(similarity), self._chance.random(len(copies))
+        scored, draws = ~np.isnan(similarity), self._rng.random(len(copies))
         self.nearest.offer(np.flatnonzero(scored), similarity, make)
-        first = pc.list_element(edits, 0)
-        for name in ["policy"] if self.stacked else first.unique().to_pylist():
-            own = np.ones(len(copies), bool) if self.stacked else pc.equal(first, name).to_numpy()
-            self.by_edit[name].offer(np.flatnonzero(own), chance, make)
-            if len(scores := similarity[own & scored].clip(-1, 1)):
+        made_by = self._choices(edits)
+        for name in np.unique(made_by).tolist():
+            of_edit = made_by == name
+            self.by_edit[name].offer(np.flatnonzero(of_edit), draws, make)
+            if len(scores := similarity[of_edit & scored].clip(-1, 1)):
                 self.similarity[name] += np.histogram(scores, EDGES)[0]
                 self.similarity_sum[name] += scores.sum()
 
+    def _choices(self, edits: pa.ChunkedArray) -> np.ndarray:
+        """The entry of --edits that made each copy. A copy lists only those steps of a chain that changed it."""
+        if self.stacked:
+            return np.full(len(edits), "policy")
+        joined = pc.binary_join(edits, "+").combine_chunks().dictionary_encode()
+        names = [
+            next((entry for entry in self._entries if set(name.split("+")) <= set(entry.split("+"))), name)
+            for name in joined.dictionary.to_pylist()
+        ]
+        return np.array(names)[joined.indices.to_numpy()]
+
     def _add_classes(self, families: Families, parents: np.ndarray, sizes: np.ndarray) -> None:
-        labels, own = read_labels(families.originals, self.label), families.originals[WEIGHT].to_numpy()
-        figures = (np.ones(len(own)), sizes, own, families.totals(parents) - own)
+        labels, weights = read_labels(families.originals, self.label), families.originals[WEIGHT].to_numpy()
+        figures = (np.ones(len(weights)), sizes, weights, families.totals(parents) - weights)
         sums = np.stack([np.bincount(labels.index, values, len(labels.names)) for values in figures], axis=1)
         for names, values in zip(labels.names, sums, strict=True):
             for name in dict.fromkeys(name[:_LONGEST_NAME] for name in names or [NO_LABEL]):
                 has_room = name in self.classes or len(self.classes) < _MOST_CLASSES
                 self.classes[name if has_room else OTHER_LABELS] += values
 
-    def _sample(self, original: pa.Table, copy: pa.Table, rank: float) -> Sample:
+    def _sample(self, original: pa.Table, copy: pa.Table, rank: float) -> Specimen:
         label = ", ".join(read_labels(original, self.label).names[0]) if self.label else ""
         texts = [_excerpts(_text(original, name), _text(copy, name)) for name in self.text]
         identifier, edits, similarity = (copy[name][0].as_py() for name in ("aug_id", "aug_edits", "aug_similarity"))
-        return Sample(rank, identifier[:_LONGEST_NAME], label[:_LONGEST_NAME], edits, similarity, texts)
+        return Specimen(rank, identifier[:_LONGEST_NAME], label[:_LONGEST_NAME], edits, similarity, texts)
 
 
 def _text(row: pa.Table, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varitext.jit import inner
+from varitext.text.jit import inner
 
 # Beginnings that sound other than they are spelt. The first match decides: + takes an, - takes a.
 _EXCEPTIONS = np.frombuffer(

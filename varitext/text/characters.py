@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from varitext.jit import inner
+from varitext.text.jit import inner
 
 # The order matters: kinds up to IDEOGRAPH start a word, those up to MARK continue one, those from SPACE are blank.
 LETTER, CAPITAL, IDEOGRAPH, MARK, DIGIT, JOINER, SIGIL, STOP, PUNCTUATION, SPACE, BREAK = range(11)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from varitext.jit import compiled, inner
 from varitext.text import words as w
+from varitext.text.jit import compiled, inner
 
 
 @compiled

@@ -5,10 +5,10 @@ import unicodedata
 
 import numpy as np
 
-from varitext.labels import Labels
+from varitext.config.settings import Settings
 from varitext.languages import Language
-from varitext.settings import Settings
 from varitext.text import words as w
+from varitext.text.labels import Labels
 from varitext.text.scanner import CUT
 from varitext.text.texts import Texts
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varitext.jit import PADDING, append, compiled, inner
 from varitext.text import words as w
 from varitext.text.articles import agree
 from varitext.text.characters import recase
+from varitext.text.jit import PADDING, append, compiled, inner
 from varitext.text.texts import MOST_BYTES
-from varitext.verdicts import Verdict
+from varitext.text.verdicts import NOTHING_TO_EDIT
 
 KEEP = 0
 REPLACE = 1  # The word becomes pool[start:end], in the word's case.
@@ -22,7 +22,6 @@ MOVE = 6  # The word at index `start` takes its place.
 CHANGE = np.dtype([("word", np.int32), ("kind", np.int32), ("start", np.int32), ("end", np.int32)])
 # For each place: how far off its new word stands, or its change, counted from 1. Writing a copy sets it back to zeros.
 _PLAN = np.dtype([("shift", np.int32), ("change", np.int32)])
-_NOTHING_TO_EDIT = Verdict.NOTHING_TO_EDIT.value
 _SLACK = 3  # A change adds at most a space and the n of two articles to its own bytes.
 _ODD_CASE = w.GUARDED | w.TECHNICAL | w.MIXED_CASE
 
@@ -47,18 +46,9 @@ def note(changes: np.ndarray, count: int, word: int, kind: int, start: int, end:
 
 
 @compiled
-def render(
-    data: np.ndarray,
-    offsets: np.ndarray,
-    first: np.ndarray,
-    words: np.ndarray,
-    rows: np.ndarray,
-    first_change: np.ndarray,
-    changes: np.ndarray,
-    pool: np.ndarray,
-    characters: np.ndarray,
-    spaced: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def render(read: tuple, rows: np.ndarray, made: tuple, characters: np.ndarray, spaced: bool) -> tuple:
+    """From the arrays of a `Words` and of `Changes`, those of the copies' `Texts`, and their verdicts."""
+    (offsets, first, words), (first_change, changes) = read[1:], made[:2]
     size = longest = 0
     for row in rows:
         size += offsets[row + 1] - offsets[row]
@@ -80,9 +70,9 @@ def render(
             change = changes[np.uint64(index)]
             step = plan[np.uint64(change.word - first[row])]
             step.shift, step.change = (change.start - change.word, 0) if change.kind == MOVE else (0, index + 1)
-        end = _write(out, end, data, offsets, first, words, row, plan, changes, pool, characters, spaced)
+        end = _write(out, end, read, row, plan, made, characters, spaced)
         out_offsets[copy + 1] = end
-        verdicts[copy] = _NOTHING_TO_EDIT * (first_change[copy] == first_change[copy + 1])
+        verdicts[copy] = NOTHING_TO_EDIT * (first_change[copy] == first_change[copy + 1])
     return out, out_offsets, verdicts
 
 
@@ -90,18 +80,15 @@ def render(
 def _write(
     out: np.ndarray,
     end: int,
-    data: np.ndarray,
-    offsets: np.ndarray,
-    first: np.ndarray,
-    words: np.ndarray,
+    read: tuple,
     row: int,
     plan: np.ndarray,
-    changes: np.ndarray,
-    pool: np.ndarray,
+    made: tuple,
     characters: np.ndarray,
     spaced: bool,
 ) -> int:
     """Write one copy at out[end], and return its end."""
+    (data, offsets, first, words), (_, changes, pool) = read, made
     copied = np.int64(offsets[row])
     article = -1  # Where the word last written begins, if it is a or an.
     disturbed = False  # The next word has a new neighbour before it.

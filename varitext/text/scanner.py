@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from varitext.jit import compiled, inner
 from varitext.text import words as w
 from varitext.text.characters import BREAK, CAPITAL, IDEOGRAPH, JOINER, LETTER, MARK, SPACE, STOP, read
+from varitext.text.jit import compiled, inner
 from varitext.text.technical import DOT, LESS, inspect, tag_end
 from varitext.text.vocabulary import EMPTY_KEY, extend_key, find
 

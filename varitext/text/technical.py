@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from varitext.jit import inner
 from varitext.text.characters import DIGIT, IDEOGRAPH, JOINER, MARK, SIGIL, SPACE, read
+from varitext.text.jit import inner
 
 LONGEST_PLACEHOLDER = 256
 LESS, MORE, DOT, COLON, SLASH, AT, HASH, BACKTICK, BRACE, BRACKET, EQUALS, BANG, DASH = b"<>.:/@#`{[=!-"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from varitext.chance import derive
-from varitext.jit import PADDING, append, compiled, eight_bytes
+from varitext.text.chance import derive, derive_all
+from varitext.text.jit import PADDING, append, compiled, eight_bytes
 
 _PAD = np.zeros(PADDING, np.uint8)
 MOST_BYTES = 2**31 - 1
@@ -143,4 +143,12 @@ def _digests(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             at += 8
         rest = (np.uint64(1) << np.uint64(8 * (end - at))) - np.uint64(1)
         digests[row] = derive(digest ^ (eight_bytes(data, at) & rest), 0)
+    return digests
+
+
+def row_digests(sides: Sequence[Texts]) -> np.ndarray:
+    """A hash of each row's texts. A side is one text column, so a pair has two."""
+    digests = sides[0].digests()
+    for side in sides[1:]:
+        digests = derive_all(digests, 0) ^ side.digests()
     return digests

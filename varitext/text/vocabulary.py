@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from varitext.jit import compiled, inner
 from varitext.languages import Language
 from varitext.text import words as w
 from varitext.text.characters import character_table, read
+from varitext.text.jit import compiled, inner
 from varitext.text.texts import Texts
 
 ENTRY = np.dtype([("key", np.uint64), ("flags", np.int32), ("synonyms", np.int32)])
@@ -46,7 +46,7 @@ def build_vocabulary(language: Language, lexicon: Any) -> Vocabulary:
         *(_ENGLISH.items() if language.code == "en" else ()),
     ]
     listed = [
-        (flag, unicodedata.normalize(form, word)) for flag, own in lists for word in own for form in ("NFC", "NFD")
+        (flag, unicodedata.normalize(form, word)) for flag, words in lists for word in words for form in ("NFC", "NFD")
     ]
     keys = word_keys(Texts.from_list([word for _, word in listed]))
     flags = np.array([flag for flag, _ in listed], np.int32)
@@ -83,10 +83,10 @@ def find(table: np.ndarray, key: np.uint64) -> np.uint64:
 
 
 @inner
-def synonym(shares: np.ndarray, choices: np.ndarray, choice: int, chance: float) -> int:
+def synonym(shares: np.ndarray, choices: np.ndarray, choice: int, draw: float) -> int:
     """One of the synonyms that begin at `choice`, by weight, as an index into the pool."""
-    choice += shares[np.uint64(choice)] <= chance  # Most words have one or two, and a branch would be a coin toss.
-    while shares[np.uint64(choice)] <= chance:
+    choice += shares[np.uint64(choice)] <= draw  # Most words have one or two, and a branch would be a coin toss.
+    while shares[np.uint64(choice)] <= draw:
         choice += 1
     size = len(choices)  # The remainder, with neither a division nor a branch.
     return choices[np.uint64(choice - size * (choice >= size) - size * (choice >= 2 * size))]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from varitext.text.labels import Labels
 from varitext.text.texts import Texts
 
 # What edits must respect.
@@ -52,6 +53,7 @@ class Words(NamedTuple):
     texts: Texts
     first: np.ndarray
     items: np.ndarray
+    labels: Labels | None = None  # Of the texts' rows.
 
     def spelling(self, index: int) -> str:
         word = self.items[index]

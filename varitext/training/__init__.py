@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from varitext.training.batches import collate
+from varitext.dataset.batches import collate
 from varitext.training.losses import consistency_loss, js_divergence, mtv_loss
 
 __all__ = ["MTVTrainer", "collate", "consistency_loss", "js_divergence", "mtv_loss"]

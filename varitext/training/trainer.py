@@ -10,11 +10,11 @@ from torch.utils.data import DataLoader, IterableDataset
 from transformers import Trainer
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
+from varitext.dataset.batches import flatten
 from varitext.dataset.classes import UNLABELLED
 from varitext.dataset.parts import WEIGHT
 from varitext.dataset.stream import Stream
 from varitext.errors import UserError
-from varitext.training.batches import flatten
 from varitext.training.losses import consistency_loss, count_draws, mtv_loss
 
 _PARENTS = "aug_parents"

@@ -1,0 +1,92 @@
+"""Each edit and mode through `Augmenter`, the command line and the `PTransform`, on short and long texts.
+
+python -m benchmarks.interfaces DATA_DIR [--modes NAME ...]
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import apache_beam as beam
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks import corpora
+from benchmarks.model_edits import TRANSLATOR_OPTIONS
+from benchmarks.papers.sda import trained_policy
+from benchmarks.timing import print_table, process, seconds, timed_run
+from transforms import Augment
+from varitext import Augmenter
+
+SHORT, LONG = "CR", "IMDb"
+FEW = [(SHORT, 1), (SHORT, 1_000)]
+MANY = [*FEW, (SHORT, 1_000_000), (LONG, 1_000)]
+UNFILTERED = {"no_filter": True}
+MODES: dict[str, tuple[dict, list[tuple[str, int]]]] = {
+    "no filter": (UNFILTERED, MANY),
+    **{edit: (UNFILTERED | {"edits": edit}, MANY) for edit in ("substitute", "dropout", "inject", "shuffle", "typo")},
+    "uniform": (UNFILTERED | {"synonyms": "uniform"}, MANY),
+    "balance": (UNFILTERED | {"balance": True}, MANY),
+    "protect": (UNFILTERED | {"protect": ["battery life", "camera"]}, MANY),
+    "default": ({}, [*FEW, (LONG, 50)]),
+    "int8": ({"precision": "int8"}, FEW),
+    "policy": ({"policy": None}, [(SHORT, 1), (SHORT, 100)]),
+    "contextual": ({"edits": "contextual"}, [(SHORT, 1), (SHORT, 100)]),
+    "backtranslate": ({"edits": "backtranslate", "edit_option": TRANSLATOR_OPTIONS}, [(SHORT, 1), (SHORT, 16)]),
+}
+MOST_BEAM_ROWS = 1_000  # Beam's work on each row hides any edit's, so only the first mode gets more.
+
+
+def through_beam(source: Path, step: beam.PTransform) -> float:
+    def run() -> None:
+        with beam.Pipeline(runner="FnApiRunner") as pipeline:
+            _ = pipeline | beam.io.ReadFromParquet(str(source)) | step
+
+    return seconds(run)
+
+
+def measure(table: pa.Table, settings: dict, in_beam: bool, scratch: Path) -> list[object]:
+    """The Python interfaces are timed with their models loaded, and the command from its start."""
+    augmenter, source, recipe = Augmenter(**settings), scratch / "in.parquet", scratch / "recipe.toml"
+    augmenter.augment(table[:1], epoch=1)
+    in_python = seconds(lambda: augmenter.augment(table), rounds=2 if settings.get("no_filter") else 1)
+    pq.write_table(table, source)
+    recipe.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+    run = timed_run(source, "--output", scratch / "out", "--recipe", recipe)
+    shutil.rmtree(scratch / "out")
+    steps = Augment(**settings), beam.Reshuffle() | beam.FlatMap(lambda row: [row] * 5)
+    in_pipelines = [through_beam(source, step) if in_beam else None for step in steps]
+    return [run.summary["kept"], in_python, run.seconds, *in_pipelines]
+
+
+def rows(data: Path, modes: list[str], scratch: Path) -> Iterator[list[object]]:
+    tables = {size: corpora.distinct_rows(data, *size) for size in {size for mode in modes for size in MODES[mode][1]}}
+    for mode in modes:
+        settings, sizes = MODES[mode]
+        if "policy" in settings:
+            settings = {"policy": trained_policy(corpora.distinct_rows(data, SHORT, 500), scratch, 128, "auto")}
+        for name, count in sizes:
+            in_beam = count <= MOST_BEAM_ROWS or mode == next(iter(MODES))
+            texts = f"{count:,} {'long' if name == LONG else 'short'}"
+            yield [mode, texts, *measure(tables[name, count], settings, in_beam, scratch)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(corpora.distinct_rows(args.data, SHORT, 1), UNFILTERED, True, Path(scratch))  # Beam's first start.
+        header = ["Mode", "Texts", "Copies", "Augmenter", "run", "Augment", "Beam alone"]
+        print_table(header, rows(args.data, args.modes, Path(scratch)))
+    for modules in ("apache_beam", "apache_beam, torch"):
+        print(f"Python imports {modules} in {process(sys.executable, '-c', f'import {modules}').seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Predicting a row's label from its vectors."""

@@ -1,0 +1,1 @@
+"""Make candidates, check them, and weigh what is left."""

@@ -1,0 +1,194 @@
+"""The kernel: an Arrow table in, its originals and their weighted copies out."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.checks import Tools
+from varitext.config.settings import Settings
+from varitext.edits import Edit, register
+from varitext.edits._editor import Editor
+from varitext.encoder import load_encoder
+from varitext.errors import UserError
+from varitext.kernel import families
+from varitext.kernel.drawing import RandomEdits
+from varitext.kernel.resolving import edits_of, output_schema, resolved, settings_from
+from varitext.kernel.sampling import Candidates, Sampler
+from varitext.output.weights import share_out
+from varitext.tables.annotations import Annotations
+from varitext.tables.batch import Batch
+from varitext.tables.columns import Columns, given_ids, resolve_columns
+from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
+from varitext.tables.selection import Selection
+from varitext.tables.spans import Spans
+from varitext.tables.tags import Tags
+from varitext.text.chance import derive_all
+from varitext.text.labels import Labels
+from varitext.text.texts import Texts, numerals, row_digests
+
+if TYPE_CHECKING:
+    from varitext.encoder.model import Encoder
+
+# Bytes of copies in a batch. Editing wants it within the cache; a CPU that scores must get through it in seconds.
+_BATCH_BYTES = 2 << 20
+_SCORED_BATCH_BYTES = 32 << 10
+_MOST_SHRINKING = 8  # For edits that run a model, which need batches too.
+
+
+class Result(NamedTuple):
+    """`counts` has "rows", "left_out/WHY", "kept/EDIT" and "dropped/REASON/EDIT"."""
+
+    originals: pa.Table
+    copies: pa.Table
+    counts: Counter[str]
+
+
+class Augmenter:
+    """Makes copies of texts. The keywords are the options of `varitext run`, as in `Augmenter(strength=0.1)`.
+
+    It is safe to share among threads and to pickle. The encoder is loaded when it is first needed.
+    """
+
+    def __init__(self, settings: Settings | None = None, **keywords: Any) -> None:
+        self.settings = resolved(settings.replace(**keywords) if settings else settings_from(keywords))
+        self.editor = Editor(self.settings)
+        self._edits = edits_of(self.settings)
+        self._layout: tuple[pa.Schema, Columns, pa.Schema] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker may never have run the definitions of the user's own edits, so their classes travel along.
+        return _restored, (self.settings, self._edits)
+
+    @functools.cached_property
+    def sampler(self) -> Sampler:
+        tools = Tools(self.editor, lambda: self.encoder)
+        if self.settings.policy:
+            from varitext.kernel.rollout import PolicyEdits
+
+            return Sampler(PolicyEdits(self.editor), tools)
+        return Sampler(RandomEdits(self.editor), tools)
+
+    @functools.cached_property
+    def encoder(self) -> "Encoder":
+        return load_encoder(str(self.settings.encoder), self.settings.device, self.settings.precision)
+
+    def augment(self, data: Any, epoch: int = 0) -> pa.Table:
+        """The originals, then their copies. `data` is a list of texts or of dicts, an Arrow table or a data frame.
+
+        Each `epoch` gives other copies, just as repeatably.
+        """
+        result = self.run(as_table(data, (*self.settings.text_column, "text")[0]), epoch=epoch)
+        return pa.concat_tables([result.originals, result.copies])
+
+    def copies(self, text: str, epoch: int = 0, label: str | None = None) -> list[str]:
+        """The copies that `augment` makes of one text, without the cost of a table. For a data loader."""
+        if not isinstance(text, str):
+            raise UserError(f"`copies` takes one text, not {type(text).__name__}. Use `augment` for several.")
+        texts, wanted = from_strings([text]), np.array([self.settings.copies])
+        check_size(int(texts.offsets[1]), self.settings.copies * self.settings.attempts, "the input")
+        batch = self._batch([texts], None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)]), epoch)
+        candidates = self.sampler.sample(batch, wanted)
+        drawn = candidates.sides[0].to_list()
+        return [drawn[index] for index in candidates.kept.tolist()]
+
+    def run(
+        self,
+        table: pa.Table,
+        ids: pa.Array | None = None,
+        source: str | None = None,
+        class_counts: Mapping[str, int] | None = None,
+        progress: Callable[[int], object] | None = None,
+        epoch: int = 0,
+        inspect: Callable[[int, Candidates], object] | None = None,
+    ) -> Result:
+        """Augment one table, which may be a slice of a corpus.
+
+        `ids` default to those of the id column, or the row numbers. After each batch, `progress` gets its number of
+        rows, and `inspect` its first row and all its candidates, the dropped ones too.
+        """
+        settings, where = self.settings, source or "the input"
+        table, columns, schema = self._prepare(table, where)
+        if ids is None and columns.id:
+            ids = _unique(given_ids(table, columns, where), columns.id)
+        selection, drawer = Selection(table, columns, settings), self.sampler.drawer
+        wanted = selection.quota(class_counts)
+        counts = Counter({"rows": table.num_rows, **wanted.left_out})
+        originals, copies = [], []
+        for first, rows in self._batches(table, columns, wanted.copies, where):
+            part = slice(first, first + rows.num_rows)
+            parent_ids = numerals(first, rows.num_rows) if ids is None else Texts.from_arrow(_whole(ids[part]))
+            parents, weights = families.Parents(rows, parent_ids, source), wanted.weights[part]
+            if wanted.copies[part].any():
+                labels = selection.labels
+                batch = self._read(rows, columns, labels and labels.take(part), epoch, where)
+                candidates = self.sampler.sample(batch, wanted.copies[part])
+                counts.update(candidates.counts(drawer.choices))
+                if len(candidates.kept):
+                    weights, shares = share_out(weights, candidates.rows[candidates.kept], settings.original_weight)
+                    made = families.copies(
+                        parents, shares, candidates, drawer.edits, columns, batch.annotations, schema
+                    )
+                    copies.append(made)
+                if inspect:
+                    inspect(first, candidates)
+            originals.append(families.originals(parents, weights, schema))
+            if progress:
+                progress(rows.num_rows)
+        return Result(pa.Table.from_batches(originals, schema), pa.Table.from_batches(copies, schema), counts)
+
+    def _read(self, rows: pa.RecordBatch, columns: Columns, labels: Labels | None, epoch: int, where: str) -> Batch:
+        """The rows as guarded words, with the keys from which all their chance derives."""
+        annotations: Annotations | None = None
+        if columns.tags or columns.spans:
+            kind = Tags if columns.tags else Spans
+            annotations = kind(rows, columns.text[0], columns.tags or columns.spans or "", where)
+            labels = annotations.protect(labels)
+        texts = [Texts.from_arrow(text_of(rows[name])) for name in columns.text]
+        return self._batch(texts, labels, epoch)._replace(annotations=annotations)
+
+    def _batch(self, texts: list[Texts], labels: Labels | None, epoch: int) -> Batch:
+        if not isinstance(epoch, int | np.integer) or not 0 <= epoch < 2**63:
+            raise UserError(f"epoch is {epoch!r}. Give a whole number from 0 up.")
+        keys = derive_all(derive_all(row_digests(texts), self.settings.seed), int(epoch))
+        return Batch([self.editor.read(side, labels) for side in texts], keys)
+
+    def _prepare(self, table: pa.Table, where: str) -> tuple[pa.Table, Columns, pa.Schema]:
+        layout = self._layout  # Kept from the last call, since a data loader makes many small ones.
+        if layout is None or not table.schema.equals(layout[0], check_metadata=True):
+            table = decoded(table, self.settings, where)
+            columns = resolve_columns(table.schema, self.settings, where)
+            table = with_plain_text(table, columns.text)
+            layout = self._layout = (table.schema, columns, output_schema(table.schema, self.settings))
+        return table, *layout[1:]
+
+    def _batches(
+        self, table: pa.Table, columns: Columns, copies: np.ndarray, where: str
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        on_cpu = self.settings.filtered and copies.any() and not self.encoder.accelerated
+        cost = max(edit.cost for edit in self._edits)
+        budget = _SCORED_BATCH_BYTES // min(1 + cost, _MOST_SHRINKING) if on_cpu or cost else _BATCH_BYTES
+        return batches(table, columns.text, copies, self.settings.attempts, budget, where)
+
+
+def _restored(settings: Settings, edits: list[type[Edit]]) -> Augmenter:
+    for edit in edits:
+        register(edit)
+    return Augmenter(settings)
+
+
+def _whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _unique(ids: pa.Array, column: str) -> pa.Array:
+    for entry in ids.value_counts().to_pylist() if len(ids.unique()) < len(ids) else ():
+        if entry["counts"] > 1:
+            raise UserError(
+                f"The id {entry['values']!r} stands {entry['counts']} times in the column {column!r}. "
+                "Give each row an id of its own, or leave out --id-column."
+            )
+    return ids

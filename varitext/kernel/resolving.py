@@ -1,0 +1,91 @@
+"""From the settings that a user gives to those that the kernel works with, and the edits and checks that they mean."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from varitext.agent.fitting import fit_to_policy, trained_with
+from varitext.agent.folder import read_description
+from varitext.checks import Check, all_checks
+from varitext.config.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
+from varitext.edits import Edit, edit_class
+from varitext.errors import UserError
+from varitext.languages import get_language
+from varitext.lexicon import load_lexicon
+from varitext.tables.columns import ADDED
+
+POLICY = "policy"
+WORD_EDITS = ("substitute", "dropout", "inject", "shuffle")
+
+
+def settings_from(values: Mapping[str, Any]) -> Settings:
+    """What `values` leave open comes from their policy, if they name one, and else from the defaults."""
+    settings = Settings.from_dict(values)
+    return Settings.from_dict(trained_with(settings.policy) | dict(values)) if settings.policy else settings
+
+
+def resolved(settings: Settings, detected_language: str | None = None) -> Settings:
+    """With the language, and the edits and encoder that follow from it, filled in and checked."""
+    of_lexicon = settings.lexicon and load_lexicon(settings.lexicon, settings.synonyms).language
+    language = get_language(settings.language or detected_language or of_lexicon or "en")
+    if of_lexicon and of_lexicon != language.code:
+        raise UserError(
+            f"The lexicon {settings.lexicon} is for {get_language(of_lexicon).name}, and the corpus is taken to be "
+            f"{language.name}. Give the right --language, or another --lexicon."
+        )
+    if not (language.negations or settings.no_guards or settings.protect or settings.protect_pattern):
+        raise UserError(
+            f"varitext knows no negations of {language.name}, so an edit could reverse a text's meaning. "
+            "Name them with --protect, give another --language, or pass --no-guards."
+        )
+    settings, english = settings.replace(language=language.code), language.code == "en"
+    has_synonyms = english or settings.lexicon is not None
+    if settings.policy:
+        settings = fit_to_policy(settings)
+    else:
+        usual = [name for name in WORD_EDITS if has_synonyms or not edit_class(name).needs_lexicon]
+        encoder = settings.encoder or (ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
+        settings = settings.replace(edits=settings.edits or usual, encoder=encoder)
+    optional = [check.name for check in all_checks() if check.optional]
+    for edit in edits_of(settings):
+        edit.read_options(settings)
+        if edit.needs_lexicon and not has_synonyms:
+            raise UserError(
+                f"The edit {edit.name} needs synonyms, and there are none for {language.name}. "
+                "Compile some with `varitext lexicon` and pass --lexicon, or choose other --edits."
+            )
+        if not set(optional).issuperset(edit.skips):
+            raise UserError(f"The edit {edit.name} skips {edit.skips!r}. Give a tuple of: {', '.join(optional)}.")
+    return settings
+
+
+def choices_of(settings: Settings) -> dict[str, list[type[Edit]]]:
+    """What a copy may be made by, with its edits: each entry of --edits, or the policy."""
+    if settings.policy:
+        return {POLICY: [edit_class(name) for name in read_description(settings.policy).edits]}
+    return {choice: [edit_class(name) for name in choice.split("+")] for choice in settings.edits or ()}
+
+
+def edits_of(settings: Settings) -> list[type[Edit]]:
+    return list(dict.fromkeys(edit for edits in choices_of(settings).values() for edit in edits))
+
+
+def checks_of(settings: Settings) -> dict[type[Check], list[str]]:
+    """The checks that run, in order, each with the choices that it suits. It suits a chain if it suits one edit."""
+    choices = choices_of(settings)
+    suited = {
+        check: [choice for choice, edits in choices.items() if any(check.name not in edit.skips for edit in edits)]
+        for check in all_checks()
+        if check.is_on(settings)
+    }
+    return {check: names for check, names in suited.items() if names}
+
+
+def output_schema(schema: pa.Schema, settings: Settings) -> pa.Schema:
+    """The schema of originals and copies alike."""
+    scores = [name for check in checks_of(settings) for name in check.columns if name not in ADDED.names]
+    if taken := [name for name in schema.names if name in scores]:
+        raise UserError(f"varitext writes the column {taken[0]} itself. Rename it, or pass --drop-columns {taken[0]}.")
+    metadata = {key: value for key, value in (schema.metadata or {}).items() if key != b"pandas"}
+    return pa.schema([*schema, *ADDED, *((name, pa.float64()) for name in scores)], metadata or None)

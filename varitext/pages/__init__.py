@@ -1,0 +1,1 @@
+"""What pages and the terminal are drawn with: markup, charts and diffs."""

@@ -1,0 +1,1 @@
+"""What a corpus's columns and rows mean: texts, labels, annotations, and which rows get copies."""

@@ -1,0 +1,60 @@
+"""Labels that point into a text: character spans, and tags on tokens.
+
+Every occurrence of an annotated phrase is guarded, and guarded words keep their order. So the phrase's nth
+occurrence in a copy is its nth in the original, whichever edits made the copy, and however many.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.text.labels import Labels
+from varitext.text.marks import occurrences
+from varitext.text.texts import Texts
+
+Span = tuple[int, int]
+
+
+class Annotations:
+    """The spans of one batch of texts. A subclass reads them from its columns, and writes those for the copies."""
+
+    def __init__(self, texts: list[str], spans: Sequence[Sequence[Span]]) -> None:
+        self._phrases = [
+            tuple(dict.fromkeys(text[slice(*span)] for span in of_text))
+            for text, of_text in zip(texts, spans, strict=True)
+        ]
+        self._counts, self._anchors = [], []
+        for text, phrases, of_text in zip(texts, self._phrases, spans, strict=True):
+            found = {phrase: occurrences(text, phrase) for phrase in phrases}
+            self._counts.append([len(found[phrase]) for phrase in phrases])
+            self._anchors.append([(text[start:end], found[text[start:end]].index(start)) for start, end in of_text])
+
+    def protect(self, labels: Labels | None) -> Labels:
+        """The rows' labels, with the phrases that no edit may touch."""
+        names = [labels.of(row) if labels else () for row in range(len(self._phrases))]
+        return Labels(np.arange(len(names), dtype=np.int32), names, self._phrases)
+
+    def repeats_a_phrase(self, row: int) -> bool:
+        return any(count > 1 for count in self._counts[row])
+
+    def starts(self, row: int, copy: str) -> list[int] | None:
+        """Where the row's spans begin in the copy; None if an edit has made that ambiguous."""
+        found = {phrase: occurrences(copy, phrase) for phrase in self._phrases[row]}
+        if [len(places) for places in found.values()] != self._counts[row]:
+            return None
+        return [found[phrase][nth] for phrase, nth in self._anchors[row]]
+
+    def aligned(self, copies: Texts, rows: np.ndarray) -> np.ndarray:
+        pairs = zip(rows.tolist(), copies.to_list(), strict=True)
+        return np.array([self.moved(row, copy) is not None for row, copy in pairs], bool)
+
+    def columns(self, copies: Texts, rows: np.ndarray, schema: pa.Schema) -> dict[str, pa.Array]:
+        """The columns that change with the text, for copies that are aligned."""
+        moved = [self.moved(row, copy) or {} for row, copy in zip(rows.tolist(), copies.to_list(), strict=True)]
+        names = moved[0] if moved else ()
+        return {name: pa.array([values[name] for values in moved], schema.field(name).type) for name in names}
+
+    def moved(self, row: int, copy: str) -> dict[str, object] | None:
+        """The copy's values in those columns, or None if it is not aligned."""
+        raise NotImplementedError

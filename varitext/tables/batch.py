@@ -1,0 +1,16 @@
+"""Rows as the edits and the checks get them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varitext.tables.annotations import Annotations
+from varitext.text.words import Words
+
+
+class Batch(NamedTuple):
+    """A side is one text column, so a pair has two. `keys` hash the seed and a row's texts."""
+
+    sides: list[Words]
+    keys: np.ndarray
+    annotations: Annotations | None = None

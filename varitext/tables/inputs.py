@@ -1,0 +1,42 @@
+"""A user's inputs as tables, for the commands that read them in one process."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
+from varitext.formats.discovery import Name, discover
+from varitext.formats.reading import read_tables
+from varitext.formats.source import BadRow
+from varitext.tables.intake import decoded
+
+
+class Inputs:
+    """The files of the settings' split, apart from any in `output`. It may be read several times."""
+
+    def __init__(
+        self,
+        names: Name | Sequence[Name],
+        reading: ReadOptions,
+        settings: Settings | None = None,
+        output: str | None = None,
+    ) -> None:
+        self._reading, self._settings, self._skipped = reading, settings or Settings(), 0
+        self._found = discover(names, reading, self._settings.split, exclude=[output] if output else [])
+        self.files = self._found.files
+
+    def __iter__(self) -> Iterator[tuple[str, pa.Table]]:
+        """Each table, after the URL of its file."""
+        self._skipped = 0
+        for file in self.files:
+            for table in read_tables(file, self._reading, self._skip):
+                yield file.url, decoded(table, self._settings, file.url)
+
+    @property
+    def notes(self) -> list[str]:
+        """On the files and, so far, the rows that were left out."""
+        return self._found.notes + [f"Skipped {self._skipped:,} malformed rows."] * bool(self._skipped)
+
+    def _skip(self, _: BadRow) -> None:
+        self._skipped += 1

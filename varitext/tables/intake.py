@@ -1,0 +1,130 @@
+"""Turns what a caller has into an Arrow table, and cuts a table into batches of bounded size."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.config.settings import Settings
+from varitext.errors import UserError
+from varitext.formats.column_types import convert, is_list, plain
+from varitext.tables.columns import with_text_types
+from varitext.text.texts import Texts, offsets_of
+
+LONGEST_TEXT = 16 << 20
+MOST_DRAWN = 512 << 20  # Bytes of one row's texts, times its copies and attempts.
+_MOST_ROWS = 8192
+_HALF_A_PAIR = "A text holds half a surrogate pair, which is no character. Check how it was decoded."
+
+
+def as_table(data: Any, name: str) -> pa.Table:
+    """Bare texts become the column `name`."""
+    try:
+        return _as_table(data, name)
+    except UnicodeEncodeError:
+        raise UserError(_HALF_A_PAIR) from None
+    except UserError:
+        raise
+    except (ValueError, TypeError, OverflowError, pa.ArrowNotImplementedError) as error:
+        raise UserError(f"The input is no table of texts: {error}. Give each column one type.") from None
+
+
+def from_strings(texts: list[str]) -> Texts:
+    try:
+        return Texts.from_list(texts)
+    except UnicodeEncodeError:
+        raise UserError(_HALF_A_PAIR) from None
+
+
+def _as_table(data: Any, name: str) -> pa.Table:
+    if isinstance(data, pa.Table):
+        return data
+    if isinstance(data, str):
+        data = [data]
+    if not isinstance(data, list):
+        if hasattr(data, "to_parquet") and hasattr(data, "iloc"):  # pandas
+            return pa.Table.from_pandas(data, preserve_index=False)
+        if hasattr(data, "with_format") and hasattr(data, "num_rows"):  # Hugging Face
+            return data.with_format("arrow")[:]
+        if isinstance(data, Mapping):
+            one_row = any(isinstance(value, str) for value in data.values())  # Arrow would take each letter for a row.
+            return pa.table({key: [value] if one_row else value for key, value in data.items()})
+        if isinstance(data, pa.RecordBatch) or hasattr(data, "columns"):
+            return pa.table(data)
+        if isinstance(data, pa.Array | pa.ChunkedArray):
+            return pa.table({name: data})
+        if not isinstance(data, Iterable) or isinstance(data, bytes):
+            raise UserError(f"Give a list of texts, an Arrow table or a data frame, not {type(data).__name__}.")
+        data = list(data)
+    if data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(key for row in data for key in row)
+        return pa.table({key: [row.get(key) for row in data] for key in names})
+    few = len(data) <= 16 and all(isinstance(text, str) for text in data)
+    texts = Texts.from_list(data).to_arrow() if few else pa.array(data, pa.string(), from_pandas=True)
+    return pa.Table.from_arrays([texts], [name])
+
+
+def decoded(table: pa.Table, settings: Settings, where: str = "the input") -> pa.Table:
+    """The table with its texts typed as text, and with no views, whose rows Arrow cannot take."""
+    for at, field in enumerate(with_text_types(table.schema, settings)):
+        column = table.column(at)
+        if "_view" in str(field.type):
+            field = field.with_type(plain(field.type))
+            column = pa.chunked_array([convert(chunk, field.type) for chunk in column.chunks], field.type)
+        if field != table.schema.field(at):
+            try:
+                table = table.set_column(at, field, column.cast(field.type))
+            except pa.ArrowInvalid:
+                raise UserError(f"The column {field.name!r} of {where} holds bytes that are not UTF-8 text.") from None
+    return table
+
+
+def with_plain_text(table: pa.Table, names: tuple[str, ...]) -> pa.Table:
+    """The table, with text columns of a type that can hold any new text."""
+    for name in names:
+        kind = table.schema.field(name).type
+        if kind not in (pa.string(), pa.large_string()) and not is_list(kind):
+            texts = table[name].cast(pa.string() if kind == pa.null() else pa.large_string())
+            table = table.set_column(table.schema.get_field_index(name), name, texts)
+    return table
+
+
+def text_of(column: pa.Array) -> pa.Array:
+    """Lists of tokens become texts with a space between the tokens."""
+    if not is_list(column.type):
+        return column
+    import pyarrow.compute as pc
+
+    return pc.binary_join(column.cast(pa.list_(pa.string())), " ")
+
+
+def batches(
+    table: pa.Table, names: tuple[str, ...], copies: np.ndarray, attempts: int, budget: int, where: str
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Batches with their first row, each of which makes about `budget` bytes of copies."""
+    first = 0
+    for chunk in table.to_batches(_MOST_ROWS):
+        ends = [offsets_of(text_of(chunk[name])) for name in names] if chunk.num_rows else []
+        wanted = copies[first : first + chunk.num_rows]
+        if ends and sum(int(offsets[-1] - offsets[0]) for offsets in ends) * max(int(wanted.max()), 1) <= budget:
+            yield first, chunk
+        elif ends:
+            sizes = np.array([np.diff(offsets) for offsets in ends], np.int64)
+            costs = sizes.sum(axis=0) * np.maximum(wanted, 1)
+            for row in (sizes.max(axis=0).argmax(), costs.argmax()):
+                check_size(int(sizes[:, row].max()), int(wanted[row]) * attempts * len(names), where)
+            number = (np.cumsum(costs) - 1) // budget
+            cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), chunk.num_rows]
+            for start, end in itertools.pairwise(cuts):
+                yield first + start, chunk.slice(start, end - start)
+        first += chunk.num_rows
+
+
+def check_size(size: int, draws: int, where: str) -> None:
+    if size > LONGEST_TEXT or size * draws > MOST_DRAWN:
+        raise UserError(
+            f"A text in {where} has {size:,} bytes. The limit is {LONGEST_TEXT >> 20} MiB, "
+            f"and {MOST_DRAWN >> 20} MiB for a text times --copies times --attempts. Split it, or lower those."
+        )

@@ -1,0 +1,91 @@
+"""A column's values as names: Hugging Face's label names where it has them, and otherwise as they are written."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+_WHOLE = re.compile(r"(-?\d+)\.0")
+
+
+class Labels(NamedTuple):
+    """Row i has the labels names[index[i]]: none for a null, several for a list. `values` has those as they are stored.
+
+    Where rows have tags or spans, phrases[index[i]] are the parts of the text that those point to.
+    """
+
+    index: np.ndarray  # type: ignore[assignment]
+    names: list[tuple[str, ...]]
+    phrases: list[tuple[str, ...]] | None = None
+    values: Sequence[Any] = ()
+
+    def of(self, row: int) -> tuple[str, ...]:
+        return self.names[self.index[row]]
+
+    def take(self, rows: np.ndarray | slice) -> "Labels":
+        """It keeps only the names that those rows have, since a column of scores has as many as rows."""
+        used, index = np.unique(self.index[rows], return_inverse=True)
+        names, phrases = (held and [held[at] for at in used.tolist()] for held in (self.names, self.phrases))
+        return Labels(index.astype(np.int32), names or [], phrases)
+
+    def spellings(self) -> list[set[str]]:
+        """For each of `names`, all that a user may call it, in lower case: a ClassLabel has a number too."""
+        both = zip(self.names, (_names(value, None) for value in self.values), strict=True)
+        return [{name.casefold() for names in forms for name in names or [""]} for forms in both]
+
+
+def class_names(schema: pa.Schema, column: str) -> list[str]:
+    """The names that a Hugging Face ClassLabel gives to the numbers in this column, if any."""
+    described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    feature = described.get("info", {}).get("features", {}).get(column) or {}
+    feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+    names = feature.get("names")
+    return names if isinstance(names, list) else []
+
+
+def read_labels(table: pa.Table, column: str) -> Labels:
+    """A NaN is no label, and nor is a ClassLabel's -1."""
+    known, stored = class_names(table.schema, column), table[column]
+    if pa.types.is_dictionary(stored.type):
+        stored = stored.cast(stored.type.value_type)
+    if pa.types.is_nested(stored.type) or pa.types.is_null(stored.type):
+        distinct: dict[tuple[str, ...], tuple[int, Any]] = {}
+        index = [distinct.setdefault(_names(value, known), (len(distinct), value))[0] for value in stored.to_pylist()]
+        values = [value for _, value in distinct.values()]
+    else:
+        encoded = stored.combine_chunks().dictionary_encode(null_encoding="encode")
+        index, values = encoded.indices, encoded.dictionary.to_pylist()
+    return Labels(np.array(index, np.int32), [_names(value, known) for value in values], values=values)
+
+
+def labels_to_learn(table: pa.Table, column: str) -> Labels:
+    """As `read_labels`, but the text "nan" is none either, since pandas' `astype(str)` writes it for a missing one."""
+    labels = read_labels(table, column)
+    if class_names(table.schema, column):
+        return labels
+    return labels._replace(names=[() if names == ("nan",) else names for names in labels.names])
+
+
+def plain_name(text: str) -> str:
+    """pandas writes 1.0 for 1 in any file in which a label is missing."""
+    whole = _WHOLE.fullmatch(text := text.strip())
+    return whole[1] if whole else text
+
+
+def _names(value: Any, known: list[str] | None) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(name for member in value for name in _names(member, known))
+    if isinstance(value, float) and math.isnan(value) and known is not None:
+        return ()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if known and isinstance(value, int) and -1 <= value < len(known):
+        return (known[value],) if value >= 0 else ()
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    name = "" if value is None else plain_name(str(value))
+    return (name,) if name else ()
