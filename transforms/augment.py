@@ -10,7 +10,7 @@ from apache_beam.metrics import Metrics
 
 from varitext.errors import UserError
 from varitext.kernel.augmenter import Augmenter
-from varitext.kernel.rows import augment_rows, count_classes, given_id
+from varitext.kernel.rows import Findings, augment_rows, count_classes, given_id, look_at, merged
 
 Row = dict[str, Any]
 _MOST_ROWS, _MOST_SCORED_ROWS = 4096, 256
@@ -26,17 +26,19 @@ class Augment(beam.PTransform):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         self._augmenter = Augmenter(**settings)
+        self._augmenter.held_out(self._augmenter.settings.text_column or ("text",))  # Workers may not see the files.
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         settings = self._augmenter.settings
+        rows = rows | "Check" >> beam.Map(_checked)
+        batches = rows | "BatchRows" >> beam.BatchElements(min_batch_size=_MOST_ROWS // 4, max_batch_size=_MOST_ROWS)
+        findings = beam.pvalue.AsSingleton(
+            batches | "Look" >> beam.Map(look_at, settings) | "Merge" >> beam.CombineGlobally(merged).without_defaults()
+        )
         classes = None
         if settings.balance:
-            classes = beam.pvalue.AsDict(
-                rows
-                | "BatchLabels" >> beam.BatchElements(min_batch_size=_MOST_ROWS // 4, max_batch_size=_MOST_ROWS)
-                | "CountClasses" >> beam.FlatMap(count_classes, settings)
-                | "AddCounts" >> beam.CombinePerKey(sum)
-            )
+            counts = batches | "CountClasses" >> beam.FlatMap(count_classes, settings, findings)
+            classes = beam.pvalue.AsDict(counts | "AddCounts" >> beam.CombinePerKey(sum))
         most = _MOST_SCORED_ROWS if settings.filtered else _MOST_ROWS
         return (
             rows
@@ -44,13 +46,17 @@ class Augment(beam.PTransform):
             | "GroupById" >> beam.GroupByKey()
             | "NumberRepeats" >> beam.FlatMapTuple(_numbered, settings.id_column)
             | "Batch" >> beam.BatchElements(min_batch_size=most // 4, max_batch_size=most)
-            | "Augment" >> beam.FlatMap(_augmented, self._augmenter, classes)
+            | "Augment" >> beam.FlatMap(_augmented, self._augmenter, findings, classes)
         )
 
 
-def _keyed(row: Any, id_column: str | None) -> tuple[str, Row]:
+def _checked(row: Any) -> Mapping[str, Any]:
     if not isinstance(row, Mapping):
         raise UserError(f'Augment takes dicts, not {type(row).__name__}. Map each text to {{"text": text}} first.')
+    return row
+
+
+def _keyed(row: Mapping[str, Any], id_column: str | None) -> tuple[str, Row]:
     if id_column:
         return given_id(row, id_column), dict(row)
     # An object with no JSON form is known by its type alone, since its repr may hold an address.
@@ -65,9 +71,11 @@ def _numbered(key: str, rows: Iterable[Row], id_column: str | None = None) -> It
         yield f"{key}-{number}" if number else key, row
 
 
-def _augmented(batch: list[tuple[str, Row]], augmenter: Augmenter, classes: Mapping[str, int] | None) -> list[Row]:
+def _augmented(
+    batch: list[tuple[str, Row]], augmenter: Augmenter, findings: Findings, classes: Mapping[str, int] | None
+) -> list[Row]:
     ids, rows = zip(*batch, strict=True)
-    made, counts = augment_rows(augmenter, rows, ids, classes)
+    made, counts = augment_rows(augmenter, rows, ids, findings, classes)
     for name, count in counts.items():
         Metrics.counter("varitext", name).inc(count)
     return made

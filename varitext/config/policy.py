@@ -10,8 +10,9 @@ from varitext.errors import UserError
 PUBLISHED = {"failure_reward": -0.024, "stop_reward": 0.012, "average_reward": 0.006}
 
 _SHARED = (
-    "text_column", "label_column", "spans_column", "split", "only", "skip", "synonyms", "language", "lexicon",
-    "protect", "protect_pattern", "no_guards", "min_similarity", "encoder", "device", "precision", "seed",
+    "text_column", "label_column", "spans_column", "split", "split_column", "only", "skip", "synonyms", "language",
+    "lexicon", "protect", "protect_pattern", "no_guards", "min_similarity", "encoder", "device", "precision",
+    "seed",
 )  # fmt: skip
 
 # The part of `Settings` that has a say in training.

@@ -34,6 +34,14 @@ class Settings(Options):
     tags_column: str | None = option(None, "BIO tags, where the text column holds lists of tokens", metavar="NAME")
     spans_column: str | None = option(None, "character spans to protect, whose offsets move along", metavar="NAME")
     split: str = option("train", "the split to augment, where the input holds several", metavar="NAME")
+    split_column: str | None = option(
+        None,
+        "the column that names each row's split (default: split, or one that holds train and test)",
+        metavar="NAME",
+    )
+    held_out: tuple[str, ...] = option(
+        (), "texts that must not be trained on, besides the input's own test rows; repeatable", metavar="INPUT"
+    )
     only: tuple[str, ...] = option((), "make copies of these rows alone", metavar="COLUMN=a,b")
     skip: tuple[str, ...] = option((), "make no copies of these rows", metavar="COLUMN=a,b")
     balance: bool = option(False, "give rarer classes more copies and more weight")

@@ -16,6 +16,7 @@ from varitext.kernel.augmenter import Augmenter
 from varitext.output.weights import share_out
 from varitext.tables.columns import resolve_columns
 from varitext.tables.selection import Selection
+from varitext.tables.whole import Whole
 
 _ROWS_AT_ONCE = 1000  # What a stop can lose.
 
@@ -79,4 +80,6 @@ class Copier:
         if settings.filtered and settings.encoder:  # What the filter encodes, the linear learner need not.
             augmenter.encoder = CachedEncoder(settings.encoder, self._folder, settings.device, settings.precision)
         ids = pa.array(map(str, range(table.num_rows)), pa.string())
-        return augmenter.run(table, ids, class_counts=self._classes).copies.select(["aug_parent", *self._columns.text])
+        return augmenter.run(table, ids, whole=Whole(self._columns, self._classes)).copies.select(
+            ["aug_parent", *self._columns.text]
+        )

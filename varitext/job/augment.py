@@ -19,6 +19,7 @@ from varitext.output.folder import AUGMENTED, ORIGINAL, SHAPES
 from varitext.output.manifest import Receipt, decode_schema
 from varitext.output.shards import read_shard, source_id, stage_table
 from varitext.tables.columns import given_ids, resolve_columns
+from varitext.tables.whole import Whole
 
 
 class SliceWorker:
@@ -74,10 +75,12 @@ class SliceWorker:
         (source, *others), classes, watch = task.slices, self.shape.class_counts, watch_of(self.job.run)
         ids = given_ids(table, self.columns, source) if self.columns.id else _numbered(task)
         try:
-            result = augmenter.run(table, ids=ids, source=source, class_counts=classes, progress=watch.advance)
+            result = augmenter.run(
+                table, ids=ids, source=source, whole=Whole(self.columns, classes), progress=watch.advance
+            )
         except UserError:
             for url, _, rows in task.by_file(table) if others else ():  # For a message that names the right file.
-                augmenter.run(rows, source=url, class_counts=classes)
+                augmenter.run(rows, source=url, whole=Whole(self.columns, classes))
             raise
         if not others:
             return result

@@ -11,8 +11,8 @@ from varitext.config.settings import Settings
 from varitext.kernel.resolving import checks_of, edits_of
 from varitext.lexicon import lexicon_digest
 
-# The first three count by their content and not their place. The last two change no row that is written.
-_LEFT_OUT = ("encoder", "lexicon", "policy", "device", "bad_rows")
+# The first three count by their content, and held-out texts are input. The last two change no row that is written.
+_LEFT_OUT = ("encoder", "lexicon", "policy", "held_out", "device", "bad_rows")
 _OPTIONS = Settings().to_dict() | ReadOptions().to_dict()
 
 

@@ -104,14 +104,14 @@ def _todays_sources(previous: Manifest | None, read: Iterable[Source], orders: d
 def _facts(schema: pa.Schema, columns: Columns, classes: dict[str, int] | None, settings: Settings) -> str:
     """A digest of what the copies depend on in the corpus. A change to the rest only calls for rewriting shards."""
     selecting = [find_column(schema, condition.column) for condition in conditions(settings)]
-    names = [name for name in (*columns.text, *columns[1:], *selecting) if name]
+    names = [*columns.used, *filter(None, selecting)]
     types = [str(schema.field(name).type) for name in names]
     return digest(columns._asdict(), types, str((schema.metadata or {}).get(b"huggingface")), classes)
 
 
 def _standing(previous: Manifest, facts: str, job: Job) -> dict[str, dict]:
     """The recipes of other versions of varitext that the output holds, with their fingerprints."""
-    columns = Columns(**previous.columns)
+    columns = Columns.parse(previous.columns)
     if _facts(decode_schema(previous.schema), columns, previous.class_counts, job.settings) != facts:
         return {}
     made_by = {done.recipe: previous.fingerprint_of(done) for done in previous.receipts()}

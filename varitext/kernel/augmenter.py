@@ -2,30 +2,34 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from varitext.checks import Tools
+from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.edits import Edit, register
 from varitext.edits._editor import Editor
 from varitext.encoder import load_encoder
 from varitext.errors import UserError
+from varitext.formats.schemas import name_key
 from varitext.kernel import families
 from varitext.kernel.drawing import RandomEdits
 from varitext.kernel.resolving import edits_of, output_schema, resolved, settings_from
 from varitext.kernel.sampling import Candidates, Sampler
 from varitext.output.weights import share_out
-from varitext.tables.annotations import Annotations
+from varitext.tables.annotating import read_annotations
 from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
+from varitext.tables.evidence import observe
+from varitext.tables.folding import KeySet, folded_keys
+from varitext.tables.held_out import keys_of_file, named_files
 from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
 from varitext.tables.selection import Selection
-from varitext.tables.spans import Spans
-from varitext.tables.tags import Tags
+from varitext.tables.whole import Whole
 from varitext.text.chance import derive_all
 from varitext.text.labels import Labels
 from varitext.text.texts import Texts, numerals, row_digests
@@ -57,11 +61,12 @@ class Augmenter:
         self.settings = resolved(settings.replace(**keywords) if settings else settings_from(keywords))
         self.editor = Editor(self.settings)
         self._edits = edits_of(self.settings)
+        self._held_out: dict[tuple[str, ...], KeySet] = {}
         self._layout: tuple[pa.Schema, Columns, pa.Schema] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker may never have run the definitions of the user's own edits, so their classes travel along.
-        return _restored, (self.settings, self._edits)
+        return _restored, (self.settings, self._edits, self._held_out)
 
     @functools.cached_property
     def sampler(self) -> Sampler:
@@ -75,6 +80,14 @@ class Augmenter:
     @functools.cached_property
     def encoder(self) -> "Encoder":
         return load_encoder(str(self.settings.encoder), self.settings.device, self.settings.precision)
+
+    def held_out(self, text: tuple[str, ...]) -> KeySet:
+        """The texts of `held_out=`, in these columns. They are read once, and travel with a pickle."""
+        text = tuple(map(name_key, text))
+        if text not in self._held_out:
+            files = named_files(self.settings, ReadOptions())
+            self._held_out[text] = KeySet(keys_of_file(file, ReadOptions(), text) for file in files)
+        return self._held_out[text]
 
     def augment(self, data: Any, epoch: int = 0) -> pa.Table:
         """The originals, then their copies. `data` is a list of texts or of dicts, an Arrow table or a data frame.
@@ -91,6 +104,10 @@ class Augmenter:
         texts, wanted = from_strings([text]), np.array([self.settings.copies])
         check_size(int(texts.offsets[1]), self.settings.copies * self.settings.attempts, "the input")
         batch = self._batch([texts], None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)]), epoch)
+        if held_out := self.held_out(self.settings.text_column[:1] or ("text",)):
+            if held_out.has(folded_keys([texts]))[0]:
+                return []
+            batch = batch._replace(held_out=held_out)
         candidates = self.sampler.sample(batch, wanted)
         drawn = candidates.sides[0].to_list()
         return [drawn[index] for index in candidates.kept.tolist()]
@@ -100,32 +117,37 @@ class Augmenter:
         table: pa.Table,
         ids: pa.Array | None = None,
         source: str | None = None,
-        class_counts: Mapping[str, int] | None = None,
+        whole: Whole | None = None,
         progress: Callable[[int], object] | None = None,
         epoch: int = 0,
         inspect: Callable[[int, Candidates], object] | None = None,
     ) -> Result:
-        """Augment one table, which may be a slice of a corpus.
+        """Augment one table. It is the whole corpus, unless `whole` says what holds for that.
 
         `ids` default to those of the id column, or the row numbers. After each batch, `progress` gets its number of
         rows, and `inspect` its first row and all its candidates, the dropped ones too.
         """
         settings, where = self.settings, source or "the input"
-        table, columns, schema = self._prepare(table, where)
+        table, columns, schema = self._prepare(table, whole, where)
         if ids is None and columns.id:
             ids = _unique(given_ids(table, columns, where), columns.id)
         selection, drawer = Selection(table, columns, settings), self.sampler.drawer
-        wanted = selection.quota(class_counts)
+        if whole is None:
+            held_out = self.held_out(columns.text)
+            whole = Whole(
+                columns, None, KeySet([held_out.keys, selection.held_out_keys()]) if columns.split else held_out
+            )
+        wanted = selection.quota(whole.class_counts, whole.held_out)
         counts = Counter({"rows": table.num_rows, **wanted.left_out})
         originals, copies = [], []
         for first, rows in self._batches(table, columns, wanted.copies, where):
             part = slice(first, first + rows.num_rows)
-            parent_ids = numerals(first, rows.num_rows) if ids is None else Texts.from_arrow(_whole(ids[part]))
+            parent_ids = numerals(first, rows.num_rows) if ids is None else Texts.from_arrow(_joined(ids[part]))
             parents, weights = families.Parents(rows, parent_ids, source), wanted.weights[part]
             if wanted.copies[part].any():
                 labels = selection.labels
                 batch = self._read(rows, columns, labels and labels.take(part), epoch, where)
-                candidates = self.sampler.sample(batch, wanted.copies[part])
+                candidates = self.sampler.sample(batch._replace(held_out=whole.held_out), wanted.copies[part])
                 counts.update(candidates.counts(drawer.choices))
                 if len(candidates.kept):
                     weights, shares = share_out(weights, candidates.rows[candidates.kept], settings.original_weight)
@@ -142,10 +164,7 @@ class Augmenter:
 
     def _read(self, rows: pa.RecordBatch, columns: Columns, labels: Labels | None, epoch: int, where: str) -> Batch:
         """The rows as guarded words, with the keys from which all their chance derives."""
-        annotations: Annotations | None = None
-        if columns.tags or columns.spans:
-            kind = Tags if columns.tags else Spans
-            annotations = kind(rows, columns.text[0], columns.tags or columns.spans or "", where)
+        if annotations := read_annotations(rows, columns, where):
             labels = annotations.protect(labels)
         texts = [Texts.from_arrow(text_of(rows[name])) for name in columns.text]
         return self._batch(texts, labels, epoch)._replace(annotations=annotations)
@@ -156,14 +175,19 @@ class Augmenter:
         keys = derive_all(derive_all(row_digests(texts), self.settings.seed), int(epoch))
         return Batch([self.editor.read(side, labels) for side in texts], keys)
 
-    def _prepare(self, table: pa.Table, where: str) -> tuple[pa.Table, Columns, pa.Schema]:
+    def _prepare(self, table: pa.Table, whole: Whole | None, where: str) -> tuple[pa.Table, Columns, pa.Schema]:
         layout = self._layout  # Kept from the last call, since a data loader makes many small ones.
         if layout is None or not table.schema.equals(layout[0], check_metadata=True):
             table = decoded(table, self.settings, where)
-            columns = resolve_columns(table.schema, self.settings, where)
+            columns = whole.columns if whole else resolve_columns(table.schema, self.settings, where)
             table = with_plain_text(table, columns.text)
             layout = self._layout = (table.schema, columns, output_schema(table.schema, self.settings))
-        return table, *layout[1:]
+        _, columns, schema = layout
+        if whole:
+            columns = whole.columns
+        elif table.num_columns > len(columns.text) + bool(columns.label):
+            columns = resolve_columns(table.schema, self.settings, where, observe(table, columns.text, Counter()))
+        return table, columns, schema
 
     def _batches(
         self, table: pa.Table, columns: Columns, copies: np.ndarray, where: str
@@ -174,13 +198,15 @@ class Augmenter:
         return batches(table, columns.text, copies, self.settings.attempts, budget, where)
 
 
-def _restored(settings: Settings, edits: list[type[Edit]]) -> Augmenter:
+def _restored(settings: Settings, edits: list[type[Edit]], held_out: dict) -> Augmenter:
     for edit in edits:
         register(edit)
-    return Augmenter(settings)
+    augmenter = Augmenter(settings)
+    augmenter._held_out = held_out
+    return augmenter
 
 
-def _whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+def _joined(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 

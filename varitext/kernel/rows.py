@@ -1,34 +1,77 @@
 """The kernel for rows that are dicts. Only the columns that it reads go through Arrow, so others may hold anything."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+import contextlib
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.kernel.augmenter import Augmenter
-from varitext.tables.columns import find_column, given_ids, resolve_columns
-from varitext.tables.intake import as_table
+from varitext.tables.columns import Columns, find_column, given_ids, resolve_columns
+from varitext.tables.evidence import Evidence, observe
+from varitext.tables.folding import KeySet
+from varitext.tables.intake import as_table, decoded
 from varitext.tables.selection import Selection, conditions
+from varitext.tables.split_column import marks_test_rows
+from varitext.tables.whole import Whole
 
 Row = Mapping[str, Any]
 
 
+class Findings(NamedTuple):
+    """What some rows tell of their collection. `held_out` has the test rows' keys by each column that may mark them."""
+
+    names: tuple[str, ...]
+    evidence: Evidence
+    held_out: dict[str, KeySet]
+
+
+def look_at(rows: Sequence[Row], settings: Settings) -> Findings:
+    columns = resolve_columns(_names(rows), settings)
+    table = _table(rows, settings, columns)
+    for name in _names(rows).names:
+        if name not in table.column_names:
+            with contextlib.suppress(ValueError, TypeError, OverflowError, pa.ArrowException):
+                table = table.append_column(name, pa.array([row.get(name) for row in rows]))
+    evidence = observe(table, columns.text, Counter())
+    marking = [columns.split] if columns.split else marks_test_rows(table.column_names, evidence)
+    keys = {name: Selection(table, columns._replace(split=name), settings).held_out_keys() for name in marking}
+    return Findings(tuple(_names(rows).names), evidence, {name: KeySet([found]) for name, found in keys.items()})
+
+
+def merged(parts: Iterable[Findings]) -> Findings:
+    evidence: Evidence = Counter()
+    names, keys = set[str](), defaultdict(list)
+    for part in parts:
+        names.update(part.names)
+        evidence.update(part.evidence)
+        for name, found in part.held_out.items():
+            keys[name].append(found.keys)
+    return Findings(tuple(sorted(names)), evidence, {name: KeySet(found) for name, found in keys.items()})
+
+
+def count_classes(rows: Sequence[Row], settings: Settings, findings: Findings) -> list[tuple[str, int]]:
+    """Each class with its number of rows, for `balance`."""
+    table, columns = _read(rows, settings, findings)
+    return list(Selection(table, columns, settings).class_counts().items())
+
+
 def augment_rows(
-    augmenter: Augmenter, rows: Sequence[Row], ids: Sequence[str], classes: Mapping[str, int] | None = None
+    augmenter: Augmenter, rows: Sequence[Row], ids: Sequence[str], findings: Findings, classes: Mapping[str, int] | None
 ) -> tuple[list[dict[str, Any]], Counter[str]]:
     """The rows and then their copies, with the counts of `Augmenter.run`."""
-    table = _table(rows, augmenter.settings)
-    columns = resolve_columns(table.schema, augmenter.settings)
+    table, columns = _read(rows, augmenter.settings, findings)
     if columns.id:
         given_ids(table, columns)
-    result = augmenter.run(table, pa.array(ids, pa.string()), class_counts=classes)
-    edited = [name for name in (*columns.text, columns.tags, columns.spans) if name]
+    held_out = _union(augmenter.held_out(columns.text), findings.held_out.get(columns.split or ""))
+    result = augmenter.run(table, pa.array(ids, pa.string()), whole=Whole(columns, classes, held_out))
     by_id, made = dict(zip(ids, rows, strict=True)), []
     added = result.originals.column_names[table.num_columns :]
-    for part, names in ((result.originals, added), (result.copies, edited + added)):
+    for part, names in ((result.originals, added), (result.copies, columns.edited + added)):
         for values in zip(*(part[name].to_pylist() for name in names), strict=True):
             new = dict(zip(names, values, strict=True))
             made.append({**by_id[new["aug_parent"]], **new})
@@ -42,19 +85,23 @@ def given_id(row: Row, id_column: str) -> str:
     return str(value)
 
 
-def count_classes(rows: Sequence[Row], settings: Settings) -> list[tuple[str, int]]:
-    """Each class with its number of rows, for `balance`."""
-    table = _table(rows, settings)
-    return list(Selection(table, resolve_columns(table.schema, settings), settings).class_counts().items())
-
-
 def _names(rows: Sequence[Row]) -> pa.Schema:
     return pa.schema([(name, pa.null()) for name in dict.fromkeys(name for row in rows for name in row)])
 
 
-def _table(rows: Sequence[Row], settings: Settings) -> pa.Table:
-    schema = _names(rows)
-    selecting = [condition.column for condition in conditions(settings)]
-    text, *others = resolve_columns(schema, settings)
-    found = {find_column(schema, name) for name in (*text, *others, *selecting) if name}
-    return as_table({name: [row.get(name) for row in rows] for name in schema.names if name in found}, "text")
+def _read(rows: Sequence[Row], settings: Settings, findings: Findings) -> tuple[pa.Table, Columns]:
+    """By the keys of the whole collection, since a batch may lack the one that names its split."""
+    columns = resolve_columns(_names([rows[0], dict.fromkeys(findings.names)]), settings, evidence=findings.evidence)
+    table = decoded(_table(rows, settings, columns), settings)
+    resolve_columns(table.schema, settings, evidence=findings.evidence)  # Only now are the types known.
+    return table, columns
+
+
+def _table(rows: Sequence[Row], settings: Settings, columns: Columns) -> pa.Table:
+    selecting = [find_column(_names(rows), each.column) or each.column for each in conditions(settings)]
+    return as_table({name: [row.get(name) for row in rows] for name in (*columns.used, *selecting)}, "text")
+
+
+@functools.lru_cache(maxsize=1)
+def _union(keys: KeySet, more: KeySet | None) -> KeySet:
+    return KeySet([keys.keys, more.keys]) if more else keys

@@ -22,6 +22,7 @@ from varitext.tables.columns import resolve_columns
 from varitext.tables.inputs import Inputs
 from varitext.tables.intake import text_of
 from varitext.tables.selection import Selection
+from varitext.tables.whole import Whole
 from varitext.text.texts import numerals
 from varitext.text.verdicts import REASONS
 
@@ -59,7 +60,7 @@ def _tables(inputs: Inputs, settings: Settings, schema: pa.Schema) -> Iterator[t
 def _family(augmenter: Augmenter, row: pa.Table, classes: Counter[str], style: dict[str, str]) -> Iterator[str]:
     columns, drawn = resolve_columns(row.schema, augmenter.settings), list[Candidates]()
     ids = numerals(0, 1).to_arrow()  # They are not shown, and one row cannot tell whether the real ones are sound.
-    augmenter.run(row, ids, class_counts=classes, inspect=lambda _, candidates: drawn.append(candidates))
+    augmenter.run(row, ids, whole=Whole(columns, classes), inspect=lambda _, candidates: drawn.append(candidates))
     originals, (candidates,) = [text_of(row[name].combine_chunks())[0].as_py() or "" for name in columns.text], drawn
     yield "\n" + " | ".join(_shown(text, text, style) for text in originals)
     sides = [side.to_list() for side in candidates.sides]

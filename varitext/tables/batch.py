@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varitext.tables.annotations import Annotations
+from varitext.tables.folding import KeySet
 from varitext.text.words import Words
 
 
@@ -14,3 +15,4 @@ class Batch(NamedTuple):
     sides: list[Words]
     keys: np.ndarray
     annotations: Annotations | None = None
+    held_out: KeySet | None = None

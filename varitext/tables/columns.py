@@ -1,14 +1,16 @@
 """Which column plays which part, and the columns that varitext adds."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from varitext.config.settings import Settings
 from varitext.errors import UserError, did_you_mean
 from varitext.formats.column_types import is_list
+from varitext.formats.splits import EVERY_SPLIT, canonical
+from varitext.tables.split_column import split_column
 
 ADDED = pa.schema(
     [
@@ -39,6 +41,21 @@ class Columns(NamedTuple):
     tags: str | None = None
     spans: str | None = None
 
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> "Columns":
+        """From what JSON made of `_asdict`, in any version of the manifest."""
+        return cls(**{**values, "text": tuple(values["text"])})
+
+    @property
+    def edited(self) -> list[str]:
+        """Those in which a copy may differ from its original."""
+        return [name for name in (*self.text, self.tags, self.spans) if name]
+
+    @property
+    def used(self) -> list[str]:
+        """All that the kernel reads."""
+        return [*self.edited, *filter(None, (self.label, self.id, self.split))]
+
 
 def find_column(schema: pa.Schema, name: str) -> str | None:
     """The column of this name, in any letter case and with any stray spaces."""
@@ -59,8 +76,13 @@ def require_column(schema: pa.Schema, name: str, flag: str, where: str) -> str:
     return found
 
 
-def resolve_columns(schema: pa.Schema, settings: Settings, where: str = "the input") -> Columns:
-    """The columns that the settings mean. Refuses a schema whose copies would be wrong."""
+def resolve_columns(
+    schema: pa.Schema, settings: Settings, where: str = "the input", evidence: Mapping[str, int] | None = None
+) -> Columns:
+    """The columns that the settings mean, and that the `evidence` of the values points to.
+
+    Refuses a schema whose copies would be wrong.
+    """
     if len(set(schema.names)) < len(schema.names):
         twice = next(name for name in schema.names if schema.names.count(name) > 1)
         raise UserError(f"There are two columns named {twice!r} in {where}. Rename one.")
@@ -84,6 +106,10 @@ def resolve_columns(schema: pa.Schema, settings: Settings, where: str = "the inp
     _refuse_stale([field for field in schema if field.name not in (*text, label, tags, spans)], bool(tags), where)
     _refuse_loose_spans([field for field in schema if field.name not in (*text, tags, spans)], where)
     split = find_column(schema, "split")
+    if settings.split_column:
+        split = require_column(schema, settings.split_column, "--split-column", where)
+    elif not split and evidence and canonical(settings.split) != EVERY_SPLIT:
+        split = split_column([name for name in schema.names if name not in (label, identifier)], evidence, where)
     return Columns(text, label, identifier or None, split if split not in text else None, tags or None, spans or None)
 
 

@@ -1,7 +1,7 @@
-"""How many copies each row gets and what its family weighs: --split, --only, --skip and --balance."""
+"""How many copies each row gets and what its family weighs: --split, --only, --skip, held-out texts and --balance."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,9 @@ import pyarrow as pa
 from varitext.config.settings import Settings
 from varitext.formats.splits import EVERY_SPLIT, canonical, split_of
 from varitext.tables.columns import Columns, require_column
+from varitext.tables.folding import KeySet
+from varitext.tables.held_out import row_keys
+from varitext.tables.split_column import HELD_OUT
 from varitext.text.labels import Labels, plain_name, read_labels
 
 
@@ -48,7 +51,7 @@ class Selection:
     def labels(self) -> Labels | None:
         return self._values(self._columns.label) if self._columns.label else None
 
-    def quota(self, classes: Mapping[str, int] | None = None) -> Quota:
+    def quota(self, classes: Mapping[str, int] | None = None, held_out: KeySet | None = None) -> Quota:
         """`classes` are the class counts of the whole corpus; without them, the table is taken to be all of it."""
         settings, rows = self._settings, self._table.num_rows
         copies, weights, excluded = np.full(rows, settings.copies), np.ones(rows), {}
@@ -58,6 +61,8 @@ class Selection:
             excluded["only"] = ~np.all(self._matches("--only"), axis=0)
         if settings.skip:
             excluded["skip"] = np.any(self._matches("--skip"), axis=0)
+        if held_out:
+            excluded["held_out"] = held_out.has(row_keys(self._table, self._columns.text))
         if settings.balance:
             assert self.labels
             classes = self.class_counts() if classes is None else classes
@@ -87,12 +92,23 @@ class Selection:
     def in_other_split(self) -> np.ndarray:
         """The rows whose `split` column names another split. Values such as "yes" or "7-10" name none."""
         wanted = canonical(self._settings.split)
+        return self._in_splits(lambda split: split != wanted and (split is not None or wanted != "train"))
+
+    def held_out_keys(self) -> np.ndarray:
+        """Of the test and validation rows, unless theirs is the split that is augmented."""
+        held = self._in_splits(lambda split: split in HELD_OUT and split != canonical(self._settings.split))
+        return (
+            row_keys(self._table.select(self._columns.text).filter(held), self._columns.text)
+            if held.any()
+            else np.zeros(0, np.uint64)
+        )
+
+    def _in_splits(self, is_meant: Callable[[str | None], bool]) -> np.ndarray:
+        wanted = canonical(self._settings.split)
         if self._columns.split is None or wanted == EVERY_SPLIT:
             return np.zeros(self._table.num_rows, bool)
         values = self._values(self._columns.split)
-        named = [split_of(names, wanted) for names in values.names]
-        other = [split != wanted and (split is not None or wanted != "train") for split in named]
-        return np.array(other, bool)[values.index]
+        return np.array([is_meant(split_of(names, wanted)) for names in values.names], bool)[values.index]
 
     def meeting(self, alternatives: Sequence[Condition]) -> np.ndarray:
         """The rows that meet one of these conditions, which are all on one column."""
