@@ -16,11 +16,13 @@ from varitext import storage
 from varitext.config.reading import ReadOptions
 from varitext.config.run import JobOptions
 from varitext.config.settings import Settings
+from varitext.job.arrange import arrange
 from varitext.job.finish import finish
+from varitext.job.gather import Summary
 from varitext.job.plan import plan
+from varitext.job.shape import Shape
 from varitext.job.survey import survey
-from varitext.job.tasks import Shape
-from varitext.output.folder import AUGMENTED, MANIFEST, ORIGINAL, SHAPES
+from varitext.output.folder import AUGMENTED, MANIFEST, ORIGINAL
 from varitext.output.manifest import Receipt, Slice, Source, digest, encode_schema, read_manifest
 from varitext.output.shards import stage_file
 
@@ -41,13 +43,13 @@ def measure(scratch: Path, count: int) -> str:
     slices = [Slice(digest(number), number, 1, 60) for number in range(count)]
     source = Source(str(path), *storage.stat(str(path)), [], encode_schema(pa.schema({"text": pa.string()})), slices)
 
-    tasks, planning = timed(plan, job, [source])
-    shape = Shape(**folder.read_json(f"{SHAPES}/{tasks[0][1].shape}.json"))
+    tasks, planning = timed(lambda: plan(job, Summary(arrange(job, [source])[0][1].shape)))
+    shape = Shape.load(job, tasks[0][1].shape)
     receipts = []
     for _, task in tasks:
-        first_row = task.slices[source.url].first_row
+        first_row = task.slices[0].first_row
         shards = [stage_file(folder, kind, source.url, first_row, 1, b"x") for kind in (ORIGINAL, AUGMENTED)]
-        receipts.append(Receipt(task.key, shape.recipe, shape.schema_digest, shards, {"rows": 1}, 0))
+        receipts.append(Receipt(task.key, shape.recipe, shape.schema_digest, shards, {"rows": 1}, 0, shape.audit))
     _, committing = timed(finish, job, receipts)
     again, rerun = timed(lambda: survey(*options, read_manifest(folder), None))
     assert again.nothing_to_do

@@ -5,8 +5,9 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.pvalue import AsIter
 
-from transforms.steps import AugmentSlices, Commit, Ingest, ListFiles, Plan, Spread
+from transforms.steps import Arrange, AugmentSlices, Commit, Ingest, ListFiles, Plan, Spread, Summarise
 from varitext.job.description import Job
+from varitext.job.gather import merge
 
 
 def build(pipeline: Any, job: Job) -> None:
@@ -20,7 +21,11 @@ def build(pipeline: Any, job: Job) -> None:
     )
     receipts = (
         once
-        | "Plan" >> beam.ParDo(Plan(job), AsIter(sources))
+        | "Arrange" >> beam.ParDo(Arrange(job), AsIter(sources))
+        | "Spread errands" >> Spread()
+        | "Summarise" >> beam.ParDo(Summarise(job))
+        | "Merge summaries" >> beam.CombineGlobally(merge).without_defaults()
+        | "Plan" >> beam.ParDo(Plan(job))
         | "Spread slices" >> Spread()
         | "Augment" >> beam.ParDo(AugmentSlices(job))
     )

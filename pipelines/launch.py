@@ -28,7 +28,7 @@ def launch(
 
     def look(previous: Manifest | None) -> Survey:
         found = survey(options, runner.settings_for(settings), reading, previous, runner.threads)
-        runner.check(found.job, [file.url for file in found.read])
+        runner.check(found.job, [file.url for file in (*found.inventory.read, *found.inventory.held_out)])
         return found
 
     if options.dry_run:

@@ -1,5 +1,6 @@
 """The closing summary of `varitext run`, as values for --json and as text."""
 
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -16,21 +17,18 @@ _UPGRADE = (
 
 
 def outline(survey: Survey, status: str) -> dict[str, Any]:
-    earlier, settings = survey.earlier, survey.job.settings
-    kept = {source.url for source in survey.keep}
-    known = [(file, earlier[file.url]) for file in survey.read if file.url in earlier]
-    same = sum((file.size, file.stamp) == (was.size, was.stamp) for file, was in known) if survey.upgraded else 0
-    gone_and_kept = sum(source.url in kept for source in survey.gone)
+    found, settings = survey.inventory, survey.job.settings
+    changed = sum(file.url in found.in_place for file in found.read)
     return {
         "status": status,
         "output": survey.job.output,
         "files": {
-            "new": len(survey.read) - len(known),
-            "changed": len(known) - same,
-            "unchanged": len(kept) - gone_and_kept + same,
-            "gone": len(survey.gone),
+            "new": len(found.read) - changed,
+            "changed": changed,
+            "unchanged": len(found.current),
+            "gone": len(found.gone),
         },
-        "repairs": len(survey.broken) + len(survey.strays),
+        "repairs": len(survey.missing.broken) + len(survey.strays),
         "replaces": survey.replaces,
         "upgraded": survey.upgraded,
         "language": settings.language,
@@ -42,7 +40,7 @@ def outline(survey: Survey, status: str) -> dict[str, Any]:
 
 def of_dry_run(survey: Survey, workers: int) -> dict[str, Any]:
     return outline(survey, "dry run") | {
-        "would_read": [file.url for file in survey.read],
+        "would_read": [file.url for file in survey.inventory.read],
         "estimated_seconds": round(estimate_seconds(survey, workers), 1),
     }
 
@@ -54,12 +52,24 @@ def of_run(survey: Survey, manifest: Manifest, seconds: float) -> dict[str, Any]
         group, *rest = name.split("/")
         if group in totals and count:
             totals[group][rest[0]] += count
-    return outline(survey, "committed" if worked else "up to date") | {
-        "notes": list(dict.fromkeys([*(manifest.notes if worked else ()), *survey.notes])),
+    summary, lines = outline(survey, "committed" if worked else "up to date"), Counter[str]()
+    if worked:
+        summary["files"] = {kind: manifest.last_run.get(kind, 0) for kind in summary["files"]}
+    for source in manifest.inputs:
+        lines.update(source.lines)
+    of_files = list(itertools.islice((note for source in manifest.inputs for note in source.notes), 5))
+    return summary | {
+        "notes": list(dict.fromkeys([*(manifest.notes if worked else ()), *survey.notes, *of_files])),
+        "columns": manifest.columns,
         "rows": manifest.counts.get("rows", 0),
         "rows_by_earlier_versions": sum(
             done.counts["rows"] for done in manifest.receipts() if done.recipe in manifest.earlier
         ),
+        "rows_without_label": manifest.counts.get("without_label", 0),
+        "rows_removed": manifest.last_run.get("removed", 0) if worked else 0,
+        "files_moved": manifest.last_run.get("moved", 0) if worked else 0,
+        "other_lines": dict(lines.most_common()),
+        "held_out_texts": manifest.held_out.texts,
         "rows_processed": manifest.last_run["rows"] if worked else 0,
         "slices_processed": manifest.last_run["slices"] if worked else 0,
         "kept": totals["kept"].total(),
@@ -72,11 +82,17 @@ def of_run(survey: Survey, manifest: Manifest, seconds: float) -> dict[str, Any]
 
 
 def as_text(summary: dict[str, Any]) -> str:
-    files = summary["files"]
+    files = summary["files"] | {"moved": summary.get("files_moved", 0)}
     lines = [("Files", _listed(files))]
     if "rows" in summary:
         rows, now = summary["rows"], summary["rows_processed"]
         lines.append(("Rows read", f"{rows:,}" + (f", of which this run processed {now:,}" if now < rows else "")))
+        if summary["other_lines"]:
+            lines.append(("Other lines", _total(summary["other_lines"])))
+        lines.append(("Rows removed", f"{summary['rows_removed']:,}"))
+        lines.append(("Columns", _columns(summary["columns"], summary["rows_without_label"])))
+        if summary["held_out_texts"]:
+            lines.append(("Held out", f"{summary['held_out_texts']:,} texts, which no copy equals"))
         lines.append(("Copies kept", _total(summary["kept_by_edit"])))
         lines.append(("Dropped", _total(summary["dropped"])))
         if summary["left_out"]:
@@ -112,6 +128,17 @@ def _headline(summary: dict[str, Any]) -> str:
         f"Dry run: would read {count:,} file{'s' * (count != 1)}{replacing}, "
         f"in about {_duration(summary['estimated_seconds'])}."
     )
+
+
+def _columns(columns: dict[str, Any], unlabelled: int) -> str:
+    parts = [
+        f"{part} in {', '.join(map(repr, names if isinstance(names, list) else [names]))}"
+        for part, names in columns.items()
+        if names
+    ]
+    if not columns["label"] and not columns.get("tags"):
+        parts.append("no label column was found (see --label-column)")
+    return "; ".join(parts + [f"{unlabelled:,} rows have no label"] * bool(unlabelled))
 
 
 def _total(counts: dict[str, int]) -> str:

@@ -6,11 +6,14 @@ from typing import Any
 import apache_beam as beam
 
 from transforms.failures import reported
+from varitext.job.arrange import arrange
 from varitext.job.augment import SliceWorker
 from varitext.job.description import Job
 from varitext.job.finish import finish
+from varitext.job.gather import Errand, Summary, summarise
 from varitext.job.ingest import Reading, ingest, list_readings
 from varitext.job.plan import plan
+from varitext.job.shape import Shape
 from varitext.job.tasks import Task
 from varitext.output.manifest import Receipt, Source
 
@@ -45,10 +48,25 @@ class Ingest(_Step):
             return [ingest(self.job, reading)]
 
 
-class Plan(_Step):
+class Arrange(_Step):
     def process(self, _: Any, read: Iterable[Source]) -> Iterable[tuple[int, Any]]:
         with reported(self.job.run):
-            return plan(self.job, read)
+            return arrange(self.job, read)
+
+
+class Summarise(_Step):
+    shape: Shape | None = None
+
+    def process(self, errand: Errand) -> Iterable[Any]:
+        with reported(self.job.run):
+            self.shape = self.shape or Shape.load(self.job, errand.shape)
+            return [summarise(self.job, errand, self.shape)]
+
+
+class Plan(_Step):
+    def process(self, summary: Summary) -> Iterable[tuple[int, Any]]:
+        with reported(self.job.run):
+            return plan(self.job, summary)
 
 
 class AugmentSlices(_Step):

@@ -117,6 +117,10 @@ class Settings(Options):
         return self.min_similarity is not None
 
     @property
+    def most_copies(self) -> int:
+        return self.max_copies if self.balance else self.copies
+
+    @property
     def edit_names(self) -> list[str]:
         """Each edit that --edits names, alone or in a chain."""
         return list(dict.fromkeys(name for choice in self.edits or () for name in choice.split("+")))

@@ -8,7 +8,7 @@ import pyarrow as pa
 from varitext.dataset.parts import with_column
 from varitext.formats.column_types import is_list
 from varitext.output.snapshot import Snapshot
-from varitext.text.labels import class_names, read_labels
+from varitext.text.labels import class_names, has_joined_labels, read_labels
 
 UNLABELLED = -100  # Torch's cross-entropy ignores it.
 
@@ -26,7 +26,7 @@ def find_classes(snapshot: Snapshot, column: str) -> list[str]:
 def with_class_numbers(table: pa.Table, column: str, classes: list[str]) -> pa.Table:
     """A list of labels becomes a 0 or 1 for each class."""
     labels, numbers = read_labels(table, column), {name: number for number, name in enumerate(classes)}
-    if is_list(table.schema.field(column).type):
+    if is_list(table.schema.field(column).type) or has_joined_labels(table.schema, column):
         values = pa.array(
             [[float(name in names) for name in classes] for names in labels.names], pa.list_(pa.float32())
         )

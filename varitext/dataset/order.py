@@ -20,7 +20,12 @@ class Stretch(NamedTuple):
 def stretches(manifest: Manifest, sources_of: Callable[[int], Families]) -> list[Stretch]:
     """`sources_of` reads a part's `aug_source`. It is asked only about parts that are interrupted."""
     numbers = {receipt.key: number for number, receipt in enumerate(manifest.receipts())}
-    owners = [(numbers[part.receipt.key], file.url) for file in manifest.inputs for part in file.slices if part.receipt]
+    owners = [
+        (numbers[part.receipt.key], file.name_of(part))
+        for file in manifest.inputs
+        for part in file.slices
+        if part.receipt
+    ]
     last_file = dict(owners)
     counted: dict[int, list[dict[str, int]]] = {}
     found = []

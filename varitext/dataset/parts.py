@@ -1,6 +1,6 @@
 """The families of one slice: which of them are chosen, and what they weigh."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
@@ -17,11 +17,12 @@ FAMILY_COLUMNS = ["aug_id", "aug_parent", WEIGHT]
 
 
 class Part(NamedTuple):
-    """`bits` has one bit for each original. Without it, all are chosen."""
+    """`bits` has one bit for each original. Without it, all are chosen. `barred` lists copies that are left out."""
 
     originals: Shard
     copies: Shard | None
     bits: np.ndarray | None = None
+    barred: tuple[int, ...] = ()
 
     @property
     def chosen(self) -> np.ndarray:
@@ -54,6 +55,13 @@ class Families(NamedTuple):
         """What each family weighs: 1, or more under --balance."""
         of_copies = np.bincount(parents, self.copies[WEIGHT].to_numpy(), minlength=len(self.originals))
         return self.originals[WEIGHT].to_numpy() + of_copies
+
+    def without(self, copies: Sequence[int], original_weight: float) -> "Families":
+        """Each family keeps its total weight."""
+        whole = self.reweighted(1.0)
+        return Families(whole.originals, whole.copies.take(np.delete(np.arange(len(self.copies)), copies))).reweighted(
+            original_weight
+        )
 
     def reweighted(self, original_weight: float) -> "Families":
         parents = self.parents()

@@ -35,7 +35,9 @@ def hold_out(
     snapshot: Snapshot, parts: list[Part], fraction: float, group: str | None, seed: int | str
 ) -> tuple[list[Part], list[Part]]:
     """The training and the validation parts."""
+    from varitext.tables.folding import KeySet
     from varitext.tables.hashing import NO_VALUE, held_out, text_keys, value_keys
+    from varitext.tables.held_out import row_keys
     from varitext.tables.intake import text_of
 
     def read(part: Part, columns: list[str]) -> list[pa.ChunkedArray]:
@@ -62,7 +64,18 @@ def hold_out(
                 f"No row is left for {name}: there are too few distinct {'groups' if group else 'texts'} for a "
                 f"validation share of {fraction:g}. Try another share or seed."
             )
-    return training, validation
+    text = snapshot.manifest.columns["text"]
+    barred = KeySet(
+        each(lambda part: row_keys(snapshot.read(part.originals, text).filter(part.chosen), text), validation)
+    )
+
+    def without_leaks(part: Part) -> Part:
+        if not part.copies:
+            return part
+        leaks = np.flatnonzero(barred.has(row_keys(snapshot.read(part.copies, text), text)))
+        return part._replace(barred=tuple(sorted({*part.barred, *map(int, leaks)})))
+
+    return each(without_leaks, training), validation
 
 
 def _also_in(keys: list[np.ndarray], others: Iterable[np.ndarray]) -> list[np.ndarray]:

@@ -59,7 +59,7 @@ class Dataset:
         return dataclasses.replace(self, with_copies=False)
 
     def split(self, validation: float = 0.1, group: str | None = None, seed: int = 0) -> tuple[Self, Self]:
-        """Training families and validation originals, which share no normalised text and no value of `group`."""
+        """Training families and validation originals, which share no value of `group` and no text, even in a copy."""
         if not isinstance(validation, numbers.Real) or not 0 < float(validation) < 1:
             raise UserError(f"The validation share is {validation!r}. Give a fraction between 0 and 1, such as 0.1.")
         group = group and require_column(self.snapshot.schema, group, "group=", self.snapshot.folder.url)
@@ -134,11 +134,13 @@ class Dataset:
         """The families of one of `parts`."""
         columns = self.find_columns(columns)
         original_weight = self.original_weight if self.with_copies else 1.0
-        as_written = part.bits is None and original_weight is None
+        as_written = part.bits is None and not part.barred and original_weight is None
         needed = columns if as_written else list(dict.fromkeys(columns + FAMILY_COLUMNS))
         originals = self.snapshot.read(part.originals, needed)
         of_copies = needed if self.with_copies else FAMILY_COLUMNS
         families = Families(originals, self.snapshot.read(part.copies, of_copies) if part.copies else originals[:0])
+        if part.barred:
+            families = families.without(part.barred, self.snapshot.manifest.settings["original_weight"])
         if part.bits is not None:
             families = families.filter(part.chosen)
         if original_weight is not None:
@@ -185,7 +187,7 @@ class Dataset:
         return stretches(self.snapshot.manifest, lambda number: plain.read(self.parts[number], "aug_source"))
 
     def _size(self, part: Part) -> Size:
-        if part.bits is None and not self.snapshot.manifest.settings["balance"]:
+        if part.bits is None and not part.barred and not self.snapshot.manifest.settings["balance"]:
             copies = part.copies.rows if part.copies and self.with_copies else 0
             return Size(part.originals.rows, part.originals.rows + copies, part.originals.rows)
         families = self.read(part, [WEIGHT])

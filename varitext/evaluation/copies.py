@@ -1,5 +1,7 @@
 """Training sets of originals with the copies that `varitext run` would give them."""
 
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +11,15 @@ import pyarrow as pa
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.evaluation.cache import CachedEncoder
-from varitext.evaluation.examples import Examples, Row
+from varitext.evaluation.examples import Examples, Row, keys_of
 from varitext.evaluation.store import Store, digest
 from varitext.job.fingerprint import fingerprint
 from varitext.kernel.augmenter import Augmenter
 from varitext.output.weights import share_out
-from varitext.tables.columns import resolve_columns
+from varitext.tables.balance import balance
+from varitext.tables.folding import KeySet
 from varitext.tables.selection import Selection
-from varitext.tables.whole import Whole
+from varitext.tables.whole import Whole, columns_of
 
 _ROWS_AT_ONCE = 1000  # What a stop can lose.
 
@@ -43,9 +46,10 @@ class Copier:
 
     def __init__(self, examples: Examples, shared: Settings, folder: Path) -> None:
         self._examples, self._folder, self._store = examples, folder, Store(folder / "copies")
-        self._columns = resolve_columns(examples.table.schema, shared)
+        self._columns = columns_of(examples.table, shared)
         selection = Selection(examples.table, self._columns, shared)
-        self._classes, self._weights = selection.class_counts(), selection.quota().weights
+        self._whole = Whole(self._columns, balance(selection.class_counts()).weights, examples.held_out)
+        self._weights = selection.quota().weights
         self._made: dict[Settings, dict[int, list[Row]]] = {}
 
     def make(self, settings: Settings, rows: np.ndarray) -> None:
@@ -54,7 +58,11 @@ class Copier:
         if not (lacking := sorted(set(rows.tolist()) - made.keys())):
             return
         augmenter = Augmenter(settings)
-        shaping = fingerprint(augmenter.settings, ReadOptions()), settings.balance and self._classes
+        shaping = (
+            fingerprint(augmenter.settings, ReadOptions()),
+            settings.balance and self._whole.class_weights,
+            digest(self._examples.held_out.keys),
+        )
         for first in range(0, len(lacking), _ROWS_AT_ONCE):
             part = np.array(lacking[first : first + _ROWS_AT_ONCE])
             table = self._examples.table.take(part)
@@ -66,13 +74,15 @@ class Copier:
             for parent, *texts in zip(*copies.to_pydict().values(), strict=True):
                 made[part[int(parent)]].append(tuple(text or "" for text in texts))
 
-    def families(self, settings: Settings | None, rows: np.ndarray) -> Families:
+    def families(self, settings: Settings | None, rows: np.ndarray, scored: Sequence[Row] = ()) -> Families:
+        """No copy equals one of the `scored` texts. It would favour the arms that augment."""
         texts, parents = self._examples.take(rows), list(range(len(rows)))
         if settings:
             self.make(settings, rows)
-            for parent, copies in enumerate(self._made[settings][row] for row in rows):
-                texts += copies
-                parents += [parent] * len(copies)
+            made = [(parent, copy) for parent, row in enumerate(rows) for copy in self._made[settings][row]]
+            leaks = KeySet([keys_of(list(scored))]).has(keys_of([copy for _, copy in made]))
+            texts += [copy for _, copy in itertools.compress(made, ~leaks)]
+            parents += [parent for parent, _ in itertools.compress(made, ~leaks)]
         return Families(texts, self._examples.labels[rows][parents], np.array(parents), self._weights[rows])
 
     def _augment(self, augmenter: Augmenter, table: pa.Table) -> pa.Table:
@@ -80,6 +90,4 @@ class Copier:
         if settings.filtered and settings.encoder:  # What the filter encodes, the linear learner need not.
             augmenter.encoder = CachedEncoder(settings.encoder, self._folder, settings.device, settings.precision)
         ids = pa.array(map(str, range(table.num_rows)), pa.string())
-        return augmenter.run(table, ids, whole=Whole(self._columns, self._classes)).copies.select(
-            ["aug_parent", *self._columns.text]
-        )
+        return augmenter.run(table, ids, whole=self._whole).copies.select(["aug_parent", *self._columns.text])

@@ -10,14 +10,16 @@ import pyarrow as pa
 from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.formats.column_types import is_list
+from varitext.tables.balance import BETWEEN_LABELS
 from varitext.tables.columns import resolve_columns
+from varitext.tables.folding import KeySet, folded_keys
 from varitext.tables.hashing import text_keys
 from varitext.text.labels import labels_to_learn
+from varitext.text.texts import Texts
 
 MOST_CLASSES = 1000
 Row = tuple[str, ...]  # One text for each text column.
 
-_BETWEEN_LABELS = re.compile(r"\s*[,;|]\s*|\s+")
 _WRITTEN_LIST = re.compile(r"\[.*[, ].*\]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
@@ -31,9 +33,12 @@ class Examples:
     labels: np.ndarray  # Indices into `classes`.
     classes: list[str]
     groups: np.ndarray  # The same number for texts that differ only in case, spacing or punctuation.
+    held_out: KeySet = dataclasses.field(default_factory=KeySet)  # Those that a run on the training set would find.
 
     @classmethod
-    def of(cls, train: pa.Table, test: pa.Table | None, settings: Settings) -> "Examples":
+    def of(
+        cls, train: pa.Table, test: pa.Table | None, settings: Settings, held_out: KeySet | None = None
+    ) -> "Examples":
         """Every row must have one label."""
         texts: list[Row] = []
         names, hashes = [], []
@@ -43,7 +48,8 @@ class Examples:
             names += label_names(table, settings)
             hashes.append(text_keys(*(table[name] for name in columns.text)))
         classes, labels = np.unique(np.array(names, object), return_inverse=True)
-        return cls(train, texts, labels, classes.tolist(), np.unique(np.concatenate(hashes), return_inverse=True)[1])
+        groups = np.unique(np.concatenate(hashes), return_inverse=True)[1]
+        return cls(train, texts, labels, classes.tolist(), groups, held_out or KeySet())
 
     @property
     def training_rows(self) -> np.ndarray:
@@ -55,6 +61,10 @@ class Examples:
 
     def take(self, rows: np.ndarray) -> list[Row]:
         return [self.texts[row] for row in rows]
+
+
+def keys_of(rows: list[Row]) -> np.ndarray:
+    return folded_keys([Texts.from_list(side) for side in zip(*rows, strict=True)]) if rows else np.zeros(0, np.uint64)
 
 
 def for_scoring(settings: Settings) -> Settings:
@@ -73,7 +83,7 @@ def label_names(table: pa.Table, settings: Settings, where: str = "the input") -
     names = labels.names
     alone = {given[0] for given in names if len(given) == 1}
     for given in names:
-        parts = _BETWEEN_LABELS.split(given[0]) if given else []
+        parts = BETWEEN_LABELS.split(given[0]) if given else []
         if (
             len(given) > 1
             or (given and _WRITTEN_LIST.fullmatch(given[0]))

@@ -79,7 +79,10 @@ class Experiment:
                 self.copier.make(settings, np.concatenate([trial.train for trial in fold]))
             results = []
             for trial in fold:
-                results.append(self._predict(self.copier.families(settings, trial.train), group, tunings, trial))
+                asked = self.examples.take(np.concatenate([trial.validation, trial.test]))
+                results.append(
+                    self._predict(self.copier.families(settings, trial.train, asked), group, tunings, trial, asked)
+                )
                 progress(len(group))
             for at, arm in enumerate(group):
                 tried = [
@@ -102,10 +105,10 @@ class Experiment:
         return Outcome(tuning, pooled, float(np.mean([loss for _, loss in results])), validation, test)
 
     def _predict(
-        self, families: Families, arms: list[Arm], tunings: Sequence[float], trial: Trial
+        self, families: Families, arms: list[Arm], tunings: Sequence[float], trial: Trial, asked: list[Row]
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each arm and tuning: the labels of the validation and test rows, and the loss on the former."""
-        asked, classes = self.examples.take(np.concatenate([trial.validation, trial.test])), len(self.examples.classes)
+        classes = len(self.examples.classes)
         truth, shape = self.examples.labels[trial.validation], (len(arms), len(tunings))
         losses = [(arm.original_weight, arm.consistency) for arm in arms]
         key = digest(self.learner.described, families, classes, losses, list(tunings), asked, truth, trial.seed)

@@ -8,7 +8,7 @@ from varitext.evaluation import wording
 from varitext.evaluation.arms import KINDS
 from varitext.evaluation.wording import Figures
 from varitext.pages.charts import Series, heat_map, line_chart
-from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table
+from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table, without_folders
 
 _GAIN = "gain on validation, points"
 
@@ -25,8 +25,8 @@ def evaluation_page(figures: Figures, recipe: str) -> str:
         section(
             wording.headline(figures),
             element("p", figures["reason"], " ", wording.choice(figures)),
-            note(wording.protocol(figures)),
-            *map(note, figures["notes"]),
+            note(without_folders(wording.protocol(figures))),
+            *map(note, map(without_folders, figures["notes"])),
         ),
         section(
             "The best arm of each kind, on the test rows",
@@ -43,7 +43,7 @@ def evaluation_page(figures: Figures, recipe: str) -> str:
             note(f"{sample}: the gain in points, as a mean over the edits. A weight of 0 is traditional augmentation."),
             side_by_side(*(_heat(name, arms) for name, arms in by_filter.items())),
         ),
-        section("The recipe", element("pre", recipe)),
+        section("The recipe", element("pre", without_folders(recipe))),
     )
 
 

@@ -12,9 +12,11 @@ from varitext.errors import UserError
 from varitext.evaluation.examples import Examples, check_classes, for_scoring, label_names
 from varitext.evaluation.trials import interleaved
 from varitext.formats.schemas import conform, unify
-from varitext.tables.columns import resolve_columns
+from varitext.tables.files import check_files
+from varitext.tables.folding import KeySet
 from varitext.tables.inputs import Inputs
 from varitext.tables.selection import Selection
+from varitext.tables.whole import columns_of
 
 
 def read_examples(
@@ -22,12 +24,15 @@ def read_examples(
 ) -> tuple[Examples, int]:
     """The examples, and the number of test rows whose text also stood in the training set."""
 
+    held_out: list[np.ndarray] = []
+
     def read(inputs: Sequence[str], split: str, role: str) -> tuple[pa.Table, list[str]]:
         where = f"the {role} set ({inputs[0]}{', ...' * (len(inputs) > 1)})"
-        table = _read_split(inputs, reading, settings.replace(split=split), options.output, where, notes)
+        chosen = settings.replace(split=split, held_out=settings.held_out if role == "training" else ())
+        table = _read_split(inputs, reading, chosen, options.output, where, notes, held_out)
         table, names = _labelled(table, settings, where, notes)
         if role == "training":
-            resolve_columns(table.schema, settings, where)
+            columns_of(table, settings, where)
             check_classes(names, where)
         if table.num_rows > options.rows:
             notes.append(f"Took {options.rows:,} of the {table.num_rows:,} rows of {where}; see --rows.")
@@ -37,10 +42,10 @@ def read_examples(
 
     train, known = read(options.inputs, settings.split, "training")
     if not options.test:
-        return Examples.of(train, None, settings), 0
+        return Examples.of(train, None, settings, KeySet(held_out)), 0
     test, names = read(options.test, "test", "test")
     _check_known(names, set(known), notes)
-    examples = Examples.of(train, test, settings)
+    examples = Examples.of(train, test, settings, KeySet(held_out))
     trained, tested = examples.groups[examples.training_rows], examples.groups[examples.test_rows]
     if not (overlap := int(np.isin(tested, trained).sum())):
         return examples, 0
@@ -49,11 +54,17 @@ def read_examples(
     if not clean.any():
         raise UserError(f"{found} That leaves nothing to train on. Give another --test, or none.")
     notes.append(f"{found} The {(~clean).sum():,} training rows with those texts were left out.")
-    return Examples.of(train.filter(clean), test, settings), overlap
+    return Examples.of(train.filter(clean), test, settings, examples.held_out), overlap
 
 
 def _read_split(
-    inputs: Sequence[str], reading: ReadOptions, settings: Settings, output: str | None, where: str, notes: list[str]
+    inputs: Sequence[str],
+    reading: ReadOptions,
+    settings: Settings,
+    output: str | None,
+    where: str,
+    notes: list[str],
+    held_out: list[np.ndarray],
 ) -> pa.Table:
     corpus, pieces, rows = Inputs(inputs, reading, for_scoring(settings), output), [], 0
     for url, piece in corpus:
@@ -65,7 +76,11 @@ def _read_split(
         raise UserError(f"There are no rows in {where}. Give an input that has some.")
     schema = unify({url: piece.schema for url, piece in pieces})  # A file's last schema is its widest.
     table = pa.concat_tables([conform(piece, schema) for _, piece in pieces]).combine_chunks()
-    other = Selection(table, resolve_columns(table.schema, for_scoring(settings), where), settings).in_other_split()
+    columns = columns_of(table, for_scoring(settings), where)
+    check_files({url: piece.schema for url, piece in pieces}, columns)
+    selection = Selection(table, columns, settings)
+    other = selection.in_other_split()
+    held_out += [selection.held_out_keys(), *corpus.held_out_keys(columns.text, notes)]
     if other.all() and settings.split == "test":  # A file of validation rows, given as the test set.
         return table
     if other.all():

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from varitext import storage
 
-_VERSION = 1  # Raise it when a learner's results change.
+_VERSION = 2  # Raise it when a learner's results change.
 
 
 def digest(*parts: object) -> str:

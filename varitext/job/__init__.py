@@ -1,1 +1,1 @@
-"""The steps of `varitext run` as plain functions: survey, ingest, plan, augment, finish."""
+"""The steps of `varitext run` as plain functions: survey, ingest, arrange, gather, plan, augment, finish."""

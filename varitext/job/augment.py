@@ -1,9 +1,9 @@
-"""The third step: turn one task's rows into staged shards and a receipt."""
+"""The step that does the work: turn one task's rows into staged shards and a receipt."""
 
+import dataclasses
 import functools
 import time
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,14 +11,16 @@ from varitext.errors import UserError
 from varitext.job.description import Job
 from varitext.job.fingerprint import changed, fingerprint, in_words
 from varitext.job.receipts import receipt_path, staged_receipt
-from varitext.job.tasks import Shape, Task, reshaped, rows_of
+from varitext.job.shape import Shape, load_held_out
+from varitext.job.tasks import Task, reshaped, rows_of
 from varitext.job.watch import watch_of
+from varitext.kernel.audit import audit
 from varitext.kernel.augmenter import Augmenter, Result
 from varitext.kernel.resolving import output_schema
-from varitext.output.folder import AUGMENTED, ORIGINAL, SHAPES
-from varitext.output.manifest import Receipt, decode_schema
-from varitext.output.shards import read_shard, source_id, stage_table
-from varitext.tables.columns import given_ids, resolve_columns
+from varitext.output.folder import AUGMENTED, ORIGINAL
+from varitext.output.manifest import Receipt, Shard, decode_schema
+from varitext.output.shards import read_shard, stage_table
+from varitext.tables.columns import Columns, given_ids
 from varitext.tables.whole import Whole
 
 
@@ -26,13 +28,9 @@ class SliceWorker:
     """Doing a task twice, even at the same time, does no harm."""
 
     def __init__(self, job: Job, shape: str) -> None:
-        self.job, self.folder = job, job.folder
-        values = self.folder.read_json(f"{SHAPES}/{shape}.json")
-        if values is None:
-            raise job.out_of_sight()
-        self.shape = Shape(**values)
-        self.schema = decode_schema(self.shape.schema)
-        self.columns = resolve_columns(self.schema, job.settings, job.output)
+        self.job, self.folder, self.shape = job, job.folder, Shape.load(job, shape)
+        self.schema, self.columns = decode_schema(self.shape.schema), Columns.parse(self.shape.columns)
+        self.whole = Whole(self.columns, self.shape.class_weights, load_held_out(self.folder, self.shape.held_out))
 
     @functools.cached_property
     def augmenter(self) -> Augmenter:
@@ -51,53 +49,54 @@ class SliceWorker:
     def do(self, task: Task) -> Receipt:
         if self.job.threads is None and (done := staged_receipt(self.folder, task, self.shape)):
             return done  # A cluster that loses a worker starts the whole step again.
-        earlier, recipe = task.receipt, self.shape.recipe
-        if earlier and self.shape.has_its_rows(task, earlier):
-            schema = output_schema(self.schema, self.job.settings)
-            tables = [reshaped(read_shard(self.folder, shard), schema) for shard in earlier.shards]
-            recipe, counts, seconds = earlier.recipe, earlier.counts, earlier.seconds
-            watch_of(self.job.run).advance(task.rows)
-        else:
+        if not (task.receipt and (receipt := self._carried_over(task, task.receipt))):
             augmenter, began = self.augmenter, time.perf_counter()
             *tables, counts = self._augment(augmenter, task, rows_of(self.folder, task, self.schema))
-            seconds = round(time.perf_counter() - began, 4)
-        source, first = next(iter(task.slices.items()))
-        shards = [
-            stage_table(self.folder, kind, source, first.first_row, table, self.columns.text)
-            for kind, table in zip((ORIGINAL, AUGMENTED), tables, strict=False)
-            if len(table)
-        ]
-        receipt = Receipt(task.key, recipe, self.shape.schema_digest, shards, dict(counts), seconds)
+            seconds, shape = round(time.perf_counter() - began, 4), self.shape
+            shards = self._stage(task, tables)
+            receipt = Receipt(task.key, shape.recipe, shape.schema_digest, shards, dict(counts), seconds, shape.audit)
         self.folder.write_json(receipt_path(receipt.key), receipt)
         return receipt
 
+    def _carried_over(self, task: Task, earlier: Receipt) -> Receipt | None:
+        """The task's earlier rows, in today's schema, unless they are wrong by now."""
+        shape, counts = self.shape, earlier.counts
+        held_back = any("held_out" in name.split("/")[:2] for name in counts)
+        if not shape.made(task, earlier) or (shape.frees_texts and held_back):
+            return None
+        schema = output_schema(self.schema, self.job.settings)
+        tables = [reshaped(read_shard(self.folder, shard), schema) for shard in earlier.shards]
+        if earlier.audit != shape.audit:
+            found = audit(tables[0], tables[1] if tables[1:] else tables[0][:0], self.whole, self.job.settings)
+            if found is None or found["left_out/held_out"] != counts.get("left_out/held_out", 0):
+                return None
+            counts = counts | found
+        shards = earlier.shards if earlier.schema == shape.schema_digest else self._stage(task, tables)
+        watch_of(self.job.run).advance(task.rows)
+        return dataclasses.replace(earlier, schema=shape.schema_digest, shards=shards, counts=counts, audit=shape.audit)
+
+    def _stage(self, task: Task, tables: list[pa.Table]) -> list[Shard]:
+        _, origin, first = task.pieces[0]
+        return [
+            stage_table(self.folder, kind, origin, first.first_row, table, self.columns.text)
+            for kind, table in zip((ORIGINAL, AUGMENTED), tables, strict=False)
+            if len(table)
+        ]
+
     def _augment(self, augmenter: Augmenter, task: Task, table: pa.Table) -> Result:
-        (source, *others), classes, watch = task.slices, self.shape.class_counts, watch_of(self.job.run)
-        ids = given_ids(table, self.columns, source) if self.columns.id else _numbered(task)
+        (source, *others), watch = [piece.source for piece in task.pieces], watch_of(self.job.run)
+        ids = given_ids(table, self.columns, source) if self.columns.id else task.ids()
         try:
-            result = augmenter.run(
-                table, ids=ids, source=source, whole=Whole(self.columns, classes), progress=watch.advance
-            )
+            result = augmenter.run(table, ids=ids, source=source, whole=self.whole, progress=watch.advance)
         except UserError:
-            for url, _, rows in task.by_file(table) if others else ():  # For a message that names the right file.
-                augmenter.run(rows, source=url, whole=Whole(self.columns, classes))
+            for piece, rows in task.by_file(table) if others else ():  # For a message that names the right file.
+                augmenter.run(rows, source=piece.source, whole=self.whole)
             raise
         if not others:
             return result
-        sources = _for_each_row(task, list(task.slices))
+        sources = task.for_each_row([source, *others])
         of_copies = sources.take(pc.index_in(result.copies["aug_parent"], ids))
         return Result(_from(result.originals, sources), _from(result.copies, of_copies), result.counts)
-
-
-def _numbered(task: Task) -> pa.Array:
-    """Ids from the rows' files and their numbers there."""
-    numbers = np.concatenate([np.arange(part.rows) + part.first_row for part in task.slices.values()])
-    files = _for_each_row(task, [source_id(source) for source in task.slices])
-    return pc.binary_join_element_wise(files, pa.array(numbers).cast(pa.string()), "-")
-
-
-def _for_each_row(task: Task, of_files: list[str]) -> pa.Array:
-    return pa.array(of_files).take(np.arange(len(of_files)).repeat([part.rows for part in task.slices.values()]))
 
 
 def _from(table: pa.Table, sources: pa.Array) -> pa.Table:

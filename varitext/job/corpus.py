@@ -1,7 +1,6 @@
-"""Questions that only the rows of the whole corpus can answer, asked before any is augmented."""
+"""Questions that only the rows of the whole corpus can answer, and that a few of them often settle."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -45,14 +44,6 @@ class Corpus:
     def absent_values(self) -> list[str]:
         return absent_values(self._selections(self.settings), self.settings)
 
-    def class_counts(self) -> dict[str, int] | None:
-        if not self.settings.balance:
-            return None
-        counts: Counter[str] = Counter()
-        for selection in self._selections(self.settings):
-            counts.update(selection.class_counts())
-        return dict(sorted(counts.items()))
-
     def _selections(self, settings: Settings) -> Iterator[Selection]:
         return (Selection(table, self.columns, settings) for table in self._tables())
 
@@ -64,5 +55,5 @@ class Corpus:
 
     def _ids(self) -> Iterator[tuple[str, pa.Array]]:
         for task, table in zip(self.tasks, self._tables(), strict=True):
-            for source, part, rows in task.by_file(table):
-                yield source, given_ids(rows, self.columns, source, part.first_row)
+            for piece, rows in task.by_file(table):
+                yield piece.source, given_ids(rows, self.columns, piece.source, piece.part.first_row)

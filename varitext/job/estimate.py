@@ -14,7 +14,7 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
     if survey.nothing_to_do:
         return 0.0
     job, work = survey.job, model_work(survey.job.settings)
-    earlier = {} if survey.replaces else survey.earlier
+    found, earlier = survey.inventory, {} if survey.replaces else survey.inventory.in_place
     done = [part for source in earlier.values() for part in source.slices]
     done_text = sum(part.text_size for part in done)
     spent = sum(receipt.seconds for receipt in survey.previous.receipts()) if survey.previous and earlier else 0
@@ -22,8 +22,10 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
     rate = done_text / spent if spent > 5 else typical
     share = survey.head.text_share if survey.head else done_text / max(1, sum(s.size for s in earlier.values()))
 
-    text = sum(part.text_size for part in done if any(shard.path in survey.broken for shard in part.shards)) + 0.0
-    for file in survey.read:
+    text = (
+        sum(part.text_size for part in done if any(shard.path in survey.missing.broken for shard in part.shards)) + 0.0
+    )
+    for file in found.read:
         before = earlier.get(file.url)
         if before and (file.size, file.stamp) == (before.size, before.stamp):
             continue
@@ -32,5 +34,5 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
         else:
             text += file.size * share
     if job.settings.balance or survey.replaces:  # Other class counts, or other settings, change every slice.
-        text = share * (sum(file.size for file in survey.read) + sum(source.size for source in survey.keep))
-    return _START + _MODEL_START * bool(work) + len(survey.read) * _SECONDS_A_FILE + text / rate / workers
+        text = share * (sum(file.size for file in found.read) + sum(source.size for source in found.current))
+    return _START + _MODEL_START * bool(work) + len(found.read) * _SECONDS_A_FILE + text / rate / workers

@@ -23,10 +23,12 @@ def finish(job: Job, receipts: Iterable[Receipt]) -> None:
     if not plan or not manifest or manifest.run != job.run:
         raise job.out_of_sight()
     rows = _fill_in(manifest, plan["tasks"], receipts)
-    manifest.last_run = {"files_read": len(orders["read"]), "slices": len(rows), "rows": sum(rows)}
+    manifest.last_run |= {"slices": len(rows), "rows": sum(rows)}
 
-    gone = set(orders["gone"])
-    present = [source for source in manifest.inputs if source.url not in gone]
+    read, current = {one["file"]["url"] for one in orders["read"]}, set(orders["current"])
+    present = [
+        one for one in manifest.inputs if one.origin in current or (one.url in read and one.state != "displaced")
+    ]
     local = all(storage.is_local(source.url) for source in present)
     storage.each(lambda source: check_unchanged(source.url, source.size, source.stamp), present, local)
     _check_shards(folder, manifest)
@@ -35,20 +37,24 @@ def finish(job: Job, receipts: Iterable[Receipt]) -> None:
 
 
 def _fill_in(manifest: Manifest, tasks: dict[str, dict[str, int]], receipts: Iterable[Receipt]) -> list[int]:
-    """Give each slice of a task its receipt, and add up the counts. Returns the rows of each of those slices."""
+    """Give each slice of a task its receipt, and add up the counts. Returns the rows of each slice augmented."""
     made = {receipt.key: receipt for receipt in receipts}
     if not made.keys() >= tasks.keys():
         raise RunFailed("The runner lost a slice, so nothing was committed. Run the same command again.")
     by_slice = {key: made[task] for task, slices in tasks.items() for key in slices}
+    rows = []
     for part in manifest.slices():
-        part.receipt = by_slice.get(part.key, part.receipt)
+        if new := by_slice.get(part.key):
+            was, part.receipt = part.receipt, new
+            if not was or (was.key, was.recipe, was.seconds) != (new.key, new.recipe, new.seconds):
+                rows.append(part.rows)
     recipes = {receipt.recipe for receipt in manifest.receipts()}
     manifest.earlier = {recipe: marks for recipe, marks in manifest.earlier.items() if recipe in recipes}
     counts: Counter[str] = Counter()
     for receipt in manifest.receipts():
         counts.update(receipt.counts)
     manifest.counts = dict(sorted(counts.items()))
-    return [rows for slices in tasks.values() for rows in slices.values()]
+    return rows
 
 
 def _check_shards(folder: Folder, manifest: Manifest) -> None:

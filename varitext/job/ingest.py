@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections import Counter
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -15,25 +16,24 @@ from varitext.job import slicing
 from varitext.job.description import Job, RunFailed
 from varitext.job.watch import watch_of
 from varitext.output.folder import BAD_ROWS, SOURCES, Folder
-from varitext.output.manifest import Shard, Slice, Source, digest, encode_schema
+from varitext.output.manifest import Shard, Slice, Source, digest, encode_schema, parse
 from varitext.output.shards import stage_file, staged_path
+from varitext.tables.evidence import observe
 
 _COST_OF_A_FILE = 100_000  # In bytes that could be read in the same time.
 
 
 @dataclasses.dataclass
 class Reading:
-    """A file to read, and the keys of its slices that the output already holds."""
+    """A file to read, the origin of the last one in its place, and the keys of that one's slices in the output."""
 
     file: InputFile
+    origin: str
     held: list[str]
 
 
 def list_readings(job: Job) -> list[tuple[int, Reading]]:
-    readings = [
-        Reading(InputFile(**file | {"partitions": tuple(map(tuple, file["partitions"]))}), held)
-        for file, held in job.orders()["read"]
-    ]
+    readings = [parse(values, Reading) for values in job.orders()["read"]]
     return job.deal(readings, [reading.file.size + _COST_OF_A_FILE for reading in readings])
 
 
@@ -42,9 +42,17 @@ def ingest(job: Job, reading: Reading) -> Source:
     file, folder = reading.file, job.folder
     if file.size < _COST_OF_A_FILE:
         return _read_unchanged(job, reading)
-    key = digest(vars(file), reading.held, job.read_options.to_dict(), job.slice_size, job.text_columns)
+    key = digest(
+        vars(file),
+        reading.origin,
+        reading.held,
+        job.fingerprint,
+        job.read_options.bad_rows,
+        job.slice_size,
+        job.text_columns,
+    )
     if record := folder.read_json(f"{SOURCES}/{key}.json"):
-        source = Source.parse(record)
+        source = parse(record, Source)
         if all(folder.exists(staged_path(saved.path)) for saved in source.bad_rows):
             return source
     source = _read_unchanged(job, reading)
@@ -92,7 +100,7 @@ class _BadRows:
 def _read(job: Job, reading: Reading) -> Source:
     file, folder, held, watch = reading.file, job.folder, set(reading.held), watch_of(job.run)
     schema: pa.Schema | None = None
-    bad_rows = _BadRows(folder, file.url)
+    bad_rows, evidence = _BadRows(folder, reading.origin), Counter[str]()
 
     def tables() -> Iterator[pa.Table]:
         nonlocal schema
@@ -101,17 +109,28 @@ def _read(job: Job, reading: Reading) -> Source:
                 schema = table.schema
             elif table.schema != schema:
                 schema = unify({file.url: schema, f"{file.url} (further on)": table.schema})
+            observe(table, job.text_columns, evidence)
             watch.advance(len(table))
             yield table
 
     slices, first_row = [], 0
-    for table, text_size in slicing.cut(tables(), job.text_columns, job.slice_size):
+    for table, text_size in slicing.cut(tables(), job.text_columns, job.slice_size, job.settings.most_copies):
         data = slicing.encode(table)
-        key = slicing.slice_key(file.url, first_row, data)
+        key = slicing.slice_key(reading.origin, first_row, data)
         if key not in held:
             folder.write(slicing.slice_path(key), data)
         slices.append(Slice(key, first_row, len(table), text_size))
         first_row += len(table)
     partitions = [list(pair) for pair in file.partitions]
     encoded = encode_schema(schema) if schema else None
-    return Source(file.url, file.size, file.stamp, partitions, encoded, slices, bad_rows.flush())
+    return Source(
+        file.url,
+        file.size,
+        file.stamp,
+        partitions,
+        encoded,
+        slices,
+        bad_rows.flush(),
+        reading.origin,
+        evidence=dict(evidence),
+    )

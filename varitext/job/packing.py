@@ -8,9 +8,9 @@ from collections import defaultdict
 
 from varitext.job import slicing
 from varitext.job.description import Job
-from varitext.job.tasks import Task
+from varitext.job.tasks import Piece, Task
 from varitext.output.folder import SLICES
-from varitext.output.manifest import Slice, Source
+from varitext.output.manifest import Source
 
 MANY_FILES = 100
 
@@ -18,10 +18,12 @@ MANY_FILES = 100
 def tasks_of(job: Job, sources: list[Source]) -> list[Task]:
     """Every slice, in a task. Slices that share a receipt stay together."""
     packs = _new_packs(job, sources)
-    groups: dict[str, dict[str, Slice]] = defaultdict(dict)
+    groups: dict[str, list[Piece]] = defaultdict(list)
     for source in sources:
         for part in source.slices:
-            groups[part.receipt.key if part.receipt else packs.get(part.key, part.key)][source.url] = part
+            groups[part.receipt.key if part.receipt else packs.get(part.key, part.key)].append(
+                Piece(source.name_of(part), source.origin, part)
+            )
     return [Task(slices) for slices in groups.values()]
 
 
@@ -33,7 +35,9 @@ def _new_packs(job: Job, sources: list[Source]) -> dict[str, str]:
     sizes = {path: entry.size for path, entry in job.folder.entries(SLICES).items()}
     packs, name, filled = {}, "", 1.0
     for part in whole:
-        share = slicing.share_of_first(part.text_size, sizes.get(slicing.slice_path(part.key), 0), job.slice_size)
+        share = slicing.share_of_first(
+            part.text_size, sizes.get(slicing.slice_path(part.key), 0), job.slice_size, job.settings.most_copies
+        )
         # One key in 256 also starts a pack. A file that arrives while a run is stopped then shifts only a few.
         if filled + share > 1 or part.key.endswith("00"):
             name, filled = f"from {part.key}", 0.0

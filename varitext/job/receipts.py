@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from varitext import storage
-from varitext.job.tasks import Shape, Task
+from varitext.job.shape import Shape
+from varitext.job.tasks import Task
 from varitext.output.folder import RECEIPTS, STAGED, Folder
-from varitext.output.manifest import Receipt
+from varitext.output.manifest import Receipt, parse
 from varitext.output.shards import staged_path
 
 
@@ -25,7 +26,7 @@ def adopt_staged_receipts(folder: Folder, tasks: list[Task], shape: Shape) -> No
 
     def adopt(task: Task) -> None:
         if receipt := _valid(folder, task, shape, sizes.get):
-            for part in task.slices.values():
+            for part in task.slices:
                 part.receipt = receipt
 
     folder.each(adopt, [task for task in tasks if receipt_path(task.key) in written])
@@ -33,7 +34,7 @@ def adopt_staged_receipts(folder: Folder, tasks: list[Task], shape: Shape) -> No
 
 def _valid(folder: Folder, task: Task, shape: Shape, size_of: Callable[[str], int | None]) -> Receipt | None:
     if values := folder.read_json(receipt_path(task.key)):
-        receipt = Receipt.parse(values)
+        receipt = parse(values, Receipt)
         whole = all(size_of(staged_path(shard.path)) == shard.size for shard in receipt.shards)
         if whole and shape.accepts(task, receipt):
             return receipt

@@ -9,17 +9,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from varitext.formats.schemas import conform, name_key, unify
 from varitext.output.folder import SLICES
+from varitext.tables.intake import MOST_REPEATED
+from varitext.tables.sizes import value_sizes
 
 _MOST_BYTES = 24 << 20  # Of all columns together, since every copy repeats them.
 _ROW_OVERHEAD = 8
 _FIRST_HALVINGS = 3
 
 
-def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int) -> Iterator[tuple[pa.Table, int]]:
+def cut(
+    tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int, copies: int
+) -> Iterator[tuple[pa.Table, int]]:
     """Slices, each with the size of its text. A file's first six are smaller, so that a small file also spreads."""
     texts = {name_key(name) for name in text_columns}
     scale = max(1, _MOST_BYTES // slice_size)
@@ -29,8 +32,9 @@ def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int
         text, other = np.full(len(table), _ROW_OVERHEAD), np.zeros(len(table), np.int64)
         for name, column in zip(table.column_names, table.columns, strict=True):
             sizes = text if name_key(name) in texts else other
-            sizes += _sizes(column)
-        ends = np.cumsum(text * scale + other) + filled
+            sizes += value_sizes(column)
+        # Where many copies would repeat wide columns, those count for more.
+        ends = np.cumsum(np.maximum(text * scale + other, other * copies * _MOST_BYTES // MOST_REPEATED)) + filled
         start = floor = 0
         while start < len(table):
             limit = slice_size * scale >> max(0, _FIRST_HALVINGS - count // 2)
@@ -47,27 +51,9 @@ def cut(tables: Iterable[pa.Table], text_columns: Sequence[str], slice_size: int
         yield _compact(joined(held)), text_size
 
 
-def share_of_first(text_size: int, size: int, slice_size: int) -> float:
+def share_of_first(text_size: int, size: int, slice_size: int, copies: int) -> float:
     """How much of a file's first slice some rows would fill, given the bytes of their text and of all columns."""
-    return max(text_size / slice_size, size / _MOST_BYTES) * 2**_FIRST_HALVINGS
-
-
-def _sizes(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """About how many bytes each value takes. A null takes none, like a column that is not there yet."""
-    kind, types = column.type, pa.types
-    if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
-        return _numbers(pc.binary_length(column))
-    if types.is_struct(kind):
-        return sum(map(_sizes, column.flatten()), np.zeros(len(column), np.int64))
-    if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
-        totals = np.concatenate([[0], np.cumsum(_sizes(pc.list_flatten(column)))])
-        return np.diff(totals[np.cumsum(_numbers(pc.list_value_length(column)))], prepend=0)
-    return _numbers(pc.is_valid(column)) * 8
-
-
-def _numbers(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    values = values.cast(pa.int64())
-    return np.asarray(values.fill_null(0) if values.null_count else values)
+    return max(text_size / slice_size, size / _MOST_BYTES, size * copies / MOST_REPEATED) * 2**_FIRST_HALVINGS
 
 
 def joined(pieces: list[pa.Table]) -> pa.Table:
@@ -99,8 +85,8 @@ def decode(data: bytes) -> pa.Table:
     return pa.ipc.open_stream(data).read_all()
 
 
-def slice_key(source: str, first_row: int, data: bytes | pa.Buffer) -> str:
-    sha256 = hashlib.sha256(f"{source}\0{first_row}\0".encode(errors="surrogateescape"))
+def slice_key(origin: str, first_row: int, data: bytes | pa.Buffer) -> str:
+    sha256 = hashlib.sha256(f"{origin}\0{first_row}\0".encode(errors="surrogateescape"))
     sha256.update(data)
     return sha256.hexdigest()[:32]
 

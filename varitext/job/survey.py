@@ -10,16 +10,19 @@ from varitext.config.reading import ReadOptions
 from varitext.config.run import JobOptions
 from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.discovery import InputFile, a_few, discover
+from varitext.formats.discovery import InputFile
 from varitext.job.description import Job
 from varitext.job.fingerprint import fingerprint, in_words
 from varitext.job.head import Head, read_head
+from varitext.job.ingest import Reading
+from varitext.job.inventory import Inventory, list_inputs, take_inventory
+from varitext.job.missing import Missing
 from varitext.job.sizing import slice_size
 from varitext.job.upgrades import given_options, users_changes
 from varitext.kernel.resolving import resolved
 from varitext.output.condition import inspect, looks_like_a_shard
-from varitext.output.folder import AUGMENTED, RUN, Folder
-from varitext.output.manifest import Manifest, Source
+from varitext.output.folder import RUN, Folder
+from varitext.output.manifest import Manifest
 
 
 @dataclasses.dataclass
@@ -29,28 +32,31 @@ class Survey:
     replaces: bool  # The committed version was made with other settings, or is to be remade.
     upgraded: bool  # It was made by another varitext.
     given: list[str]
-    read: list[InputFile]
-    keep: list[Source]  # Unchanged, or gone and kept.
-    gone: list[Source]
-    broken: set[str]
+    inventory: Inventory
+    missing: Missing
     strays: list[str]
     notes: list[str]
     head: Head | None
 
     @property
-    def earlier(self) -> dict[str, Source]:
-        return {source.url: source for source in self.previous.inputs} if self.previous else {}
-
-    @property
     def nothing_to_do(self) -> bool:
-        return not (self.read or self.replaces or self.upgraded or self.broken) and len(self.keep) == len(self.earlier)
+        found, previous = self.inventory, self.previous
+        if not previous or found.read or found.newly_left_out or self.replaces or self.upgraded or self.missing.broken:
+            return False
+        if self.job.settings.held_out != tuple(previous.settings.get("held_out") or ()):
+            return False
+        loses_rows = found.withdrawn or (found.gone and self.missing.choice != "keep")
+        return (
+            not loses_rows and [(file.url, file.size, file.stamp) for file in found.held_out] == previous.held_out.files
+        )
 
     def write_orders(self) -> None:
-        earlier = {} if self.replaces else self.earlier
+        found, broken = self.inventory, set(self.missing.broken)
 
-        def held(file: InputFile) -> list[str]:
-            slices = earlier[file.url].slices if file.url in earlier else []
-            return [part.key for part in slices if part.shards[0].path not in self.broken]
+        def reading(file: InputFile) -> Reading:
+            earlier = found.in_place.get(file.url)
+            held = [part.key for part in earlier.slices if part.shards[0].path not in broken] if earlier else []
+            return Reading(file, earlier.origin if earlier else file.url, held)
 
         orders = {
             "run": self.job.run,
@@ -59,10 +65,13 @@ class Survey:
             "given": self.given,
             "fingerprint": self.job.fingerprint,
             "slice_size": self.job.slice_size,
-            "read": [(file, held(file)) for file in self.read],
-            "keep": [source.url for source in self.keep],
-            "gone": [source.url for source in self.gone],
-            "broken": sorted(self.broken),
+            "read": list(map(reading, found.read)),
+            "current": [source.origin for source in found.current],
+            "withdrawn": [source.url for source in found.withdrawn],
+            "missing": self.missing,
+            "held_out": found.held_out,
+            "named": [file.url for file in found.named],
+            "left_out": found.left_out,
             "notes": self.notes,
         }
         self.job.folder.write_json(RUN, orders)
@@ -73,7 +82,8 @@ def survey(
 ) -> Survey:
     """It writes nothing. `threads` is the number of local workers, or None for a cluster."""
     folder = Folder(options.output or "")
-    files, gone, notes = _find_inputs(options, reading, settings.split, folder, previous)
+    listing = list_inputs(options, reading, settings, folder, previous)
+    files = listing.files
     head = read_head(files, reading, settings) if files and (options.overwrite or not previous) else None
     given, settings = given_options(settings, reading), _resolved(settings, head, previous)
     marks = fingerprint(settings, reading)
@@ -90,15 +100,16 @@ def survey(
     condition = inspect(folder, previous)
     broken = {*condition.missing, *condition.damaged}
     strays = [path for path in condition.strays if looks_like_a_shard(folder, path)]
-    earlier = {source.url: source for source in previous.inputs} if previous and not replaces else {}
     # Another varitext may read a file otherwise, or refuse it. Slices that come out the same still stand.
-    read = [file for file in files if upgraded or not _is_current(earlier.get(file.url), file, reading, broken)]
-    keep = [earlier[url] for url in sorted({file.url for file in files} - {file.url for file in read})]
-    if previous and gone and options.missing == "keep":
-        keep += _kept(gone, previous, reading, broken)
-        notes.append(f"Kept the rows of {_some(gone)}, which this run did not find among its inputs.")
-    elif gone:
-        notes.append(f"Dropped the rows of {_some(gone)}, which this run did not find among its inputs.")
+    found = take_inventory(listing, previous, reading, broken, read_all=replaces or upgraded, upgraded=upgraded)
+    read_before = previous and ReadOptions.from_dict(previous.read_options).replace(bad_rows=reading.bad_rows)
+    choice = options.missing or ("drop" if options.overwrite else None)
+    missing = Missing(choice, folder.url, str(listing.absent or ""), read_before != reading, sorted(broken))
+    notes = listing.notes + found.notes()
+    if not found.read:  # Else what has gone may turn up among those files, under another name.
+        missing.kept(found.gone, notes)
+    if listing.absent and not (options.missing == "keep" or files):
+        raise listing.absent
     notes += [
         f"{folder.url_of(path)} is not varitext's. Move it away, or readers may take it for a shard."
         for path in condition.strays
@@ -109,31 +120,7 @@ def survey(
     size = options.slice_size or _staged_size(folder, marks) or recorded or slice_size(settings, local=bool(threads))
     text = head.text_columns if head else tuple(previous.columns["text"] if previous else ())
     job = Job(uuid.uuid4().hex, folder.url, settings, reading, marks, size, text, threads)
-    return Survey(job, previous, replaces, upgraded, given, read, keep, gone, broken, strays, notes, head)
-
-
-def _find_inputs(
-    options: JobOptions, reading: ReadOptions, split: str, folder: Folder, previous: Manifest | None
-) -> tuple[list[InputFile], list[Source], list[str]]:
-    """Today's files, the earlier sources that are not among them, and notes on what was left out."""
-    absent = None
-    try:
-        found = discover(options.inputs, reading, split, exclude=(folder.url,))
-    except UserError as error:
-        if previous is None:
-            raise
-        found, absent = discover(options.inputs, reading, split, exclude=(folder.url,), missing_ok=True), error
-    named = {file.url for file in found.files}
-    gone = [source for source in previous.inputs if source.url not in named] if previous else []
-    if gone and not (options.missing or options.overwrite):
-        raise UserError(
-            f"{f'{absent} ' if absent else ''}{folder.url} holds rows of {_some(gone)}, "
-            "which has gone or is no longer named. "
-            "Give --missing keep to keep those rows, or --missing drop to remove them."
-        )
-    if absent and not (options.missing == "keep" or (options.missing and named)):
-        raise absent
-    return found.files, gone, list(found.notes)
+    return Survey(job, previous, replaces, upgraded, given, found, missing, strays, notes, head)
 
 
 def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) -> Settings:
@@ -151,34 +138,6 @@ def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) 
     if values["encoder"] and os.path.isdir(os.path.expanduser(values["encoder"])):
         places.append("encoder")
     return settings.replace(**{name: storage.full_url(values[name]) for name in places})
-
-
-def _is_current(source: Source | None, file: InputFile, reading: ReadOptions, broken: set[str]) -> bool:
-    if source is None or (source.bad_rows and reading.bad_rows == "stop"):
-        return False
-    same = (source.size, source.stamp, source.partitions) == (file.size, file.stamp, list(map(list, file.partitions)))
-    return same and not _lost(source, broken)
-
-
-def _lost(source: Source, broken: set[str]) -> list[str]:
-    """Its broken files that only reading it again can restore. Copies can be remade from their originals."""
-    files = source.files if broken else []
-    return [shard.path for shard in files if shard.path in broken and shard.kind != AUGMENTED]
-
-
-def _kept(gone: list[Source], previous: Manifest, reading: ReadOptions, broken: set[str]) -> list[Source]:
-    """Their rows live on only in the shards of originals, which must therefore be sound."""
-    remedy = "Bring the file back, or give --missing drop."
-    if ReadOptions.from_dict(previous.read_options).replace(bad_rows=reading.bad_rows) != reading:
-        raise UserError(f"The options for reading have changed, and {_some(gone)} cannot be read again. {remedy}")
-    for source in gone:
-        if lost := _lost(source, broken):
-            raise UserError(f"{lost[0]} is missing or damaged, and its source {source.url} has gone. {remedy}")
-    return gone
-
-
-def _some(sources: list[Source]) -> str:
-    return a_few([source.url for source in sources], most=3)
 
 
 def _staged_size(folder: Folder, marks: dict[str, Any]) -> int | None:

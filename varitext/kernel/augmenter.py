@@ -24,12 +24,11 @@ from varitext.output.weights import share_out
 from varitext.tables.annotating import read_annotations
 from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
-from varitext.tables.evidence import observe
 from varitext.tables.folding import KeySet, folded_keys
 from varitext.tables.held_out import keys_of_file, named_files
 from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
 from varitext.tables.selection import Selection
-from varitext.tables.whole import Whole
+from varitext.tables.whole import Whole, columns_of
 from varitext.text.chance import derive_all
 from varitext.text.labels import Labels
 from varitext.text.texts import Texts, numerals, row_digests
@@ -44,7 +43,7 @@ _MOST_SHRINKING = 8  # For edits that run a model, which need batches too.
 
 
 class Result(NamedTuple):
-    """`counts` has "rows", "left_out/WHY", "kept/EDIT" and "dropped/REASON/EDIT"."""
+    """`counts` has "rows", "without_label", "left_out/WHY", "kept/EDIT" and "dropped/REASON/EDIT"."""
 
     originals: pa.Table
     copies: pa.Table
@@ -137,8 +136,10 @@ class Augmenter:
             whole = Whole(
                 columns, None, KeySet([held_out.keys, selection.held_out_keys()]) if columns.split else held_out
             )
-        wanted = selection.quota(whole.class_counts, whole.held_out)
+        wanted = selection.quota(whole.class_weights, whole.held_out)
         counts = Counter({"rows": table.num_rows, **wanted.left_out})
+        if unlabelled := selection.unlabelled():
+            counts["without_label"] = unlabelled
         originals, copies = [], []
         for first, rows in self._batches(table, columns, wanted.copies, where):
             part = slice(first, first + rows.num_rows)
@@ -146,7 +147,7 @@ class Augmenter:
             parents, weights = families.Parents(rows, parent_ids, source), wanted.weights[part]
             if wanted.copies[part].any():
                 labels = selection.labels
-                batch = self._read(rows, columns, labels and labels.take(part), epoch, where)
+                batch = self.read(rows, columns, labels and labels.take(part), epoch, where)
                 candidates = self.sampler.sample(batch._replace(held_out=whole.held_out), wanted.copies[part])
                 counts.update(candidates.counts(drawer.choices))
                 if len(candidates.kept):
@@ -162,7 +163,7 @@ class Augmenter:
                 progress(rows.num_rows)
         return Result(pa.Table.from_batches(originals, schema), pa.Table.from_batches(copies, schema), counts)
 
-    def _read(self, rows: pa.RecordBatch, columns: Columns, labels: Labels | None, epoch: int, where: str) -> Batch:
+    def read(self, rows: pa.RecordBatch, columns: Columns, labels: Labels | None, epoch: int, where: str) -> Batch:
         """The rows as guarded words, with the keys from which all their chance derives."""
         if annotations := read_annotations(rows, columns, where):
             labels = annotations.protect(labels)
@@ -186,7 +187,7 @@ class Augmenter:
         if whole:
             columns = whole.columns
         elif table.num_columns > len(columns.text) + bool(columns.label):
-            columns = resolve_columns(table.schema, self.settings, where, observe(table, columns.text, Counter()))
+            columns = columns_of(table, self.settings, where)
         return table, columns, schema
 
     def _batches(

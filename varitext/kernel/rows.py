@@ -11,6 +11,7 @@ import pyarrow as pa
 from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.kernel.augmenter import Augmenter
+from varitext.tables.balance import balance
 from varitext.tables.columns import Columns, find_column, given_ids, resolve_columns
 from varitext.tables.evidence import Evidence, observe
 from varitext.tables.folding import KeySet
@@ -68,7 +69,9 @@ def augment_rows(
     if columns.id:
         given_ids(table, columns)
     held_out = _union(augmenter.held_out(columns.text), findings.held_out.get(columns.split or ""))
-    result = augmenter.run(table, pa.array(ids, pa.string()), whole=Whole(columns, classes, held_out))
+    result = augmenter.run(
+        table, pa.array(ids, pa.string()), whole=Whole(columns, classes and balance(classes).weights, held_out)
+    )
     by_id, made = dict(zip(ids, rows, strict=True)), []
     added = result.originals.column_names[table.num_columns :]
     for part, names in ((result.originals, added), (result.copies, columns.edited + added)):

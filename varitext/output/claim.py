@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from pathlib import PurePath, PurePosixPath
 
 from varitext.errors import UserError
 from varitext.output import folder as paths
@@ -45,6 +46,13 @@ def committed(folder: Folder, overwrite: bool) -> Manifest | None:
 def check_is_ours(folder: Folder) -> None:
     if folder.local and os.path.exists(folder.url) and not os.path.isdir(folder.url):
         raise UserError(f"--output {folder.url} is a file. Give a new or empty folder.")
+    for around in _around(folder):
+        with contextlib.suppress(OSError):  # A folder that cannot be looked into is taken to be no output.
+            if around.exists(paths.LOCK) or around.exists(paths.RUN) or _has_our_manifest(around):
+                raise UserError(
+                    f"--output {folder.url} lies inside the output {around.url}, whose readers would take its shards "
+                    "too. Give a folder beside it."
+                )
     names = _names(folder)
     if MANIFEST in names or (names and _was_run_in(folder)):
         if not _was_run_in(folder):
@@ -56,6 +64,17 @@ def check_is_ours(folder: Folder) -> None:
             f"--output {folder.url} holds other things, such as {others[0]}, and varitext did not make it. "
             "Give a new or empty folder."
         )
+
+
+def _around(folder: Folder) -> list[Folder]:
+    root, _, path = ("", "", os.path.realpath(folder.url)) if folder.local else folder.url.partition("://")
+    places = PurePath(path).parents if folder.local else PurePosixPath(path).parents[:-1]
+    return [Folder(place if folder.local else f"{root}://{place}") for place in places]
+
+
+def _has_our_manifest(folder: Folder) -> bool:
+    values = folder.read_json(MANIFEST)
+    return isinstance(values, dict) and {"format_version", "fingerprint"} <= values.keys()
 
 
 def _names(folder: Folder) -> list[str]:

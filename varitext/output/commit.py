@@ -24,7 +24,7 @@ def commit(folder: Folder, manifest: Manifest, previous: Manifest | None) -> Non
     manifest.committed = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
     if previous:
         now, files = int(time.time()), manifest.files()
-        leaving = {path: [shard.size, now] for path, shard in previous.files().items()}
+        leaving = {path: (shard.size, now) for path, shard in previous.files().items()}
         earlier = {path: entry for path, entry in previous.retired.items() if path not in leaving}
         manifest.retired = {path: entry for path, entry in (leaving | earlier).items() if path not in files}
         _limit_retired(manifest, room=max(_RETIRED_AT_LEAST, sum(size for size, _ in leaving.values())))
@@ -69,6 +69,7 @@ def _apply(folder: Folder, manifest: Manifest) -> None:
     folder.write(MANIFEST, manifest.encode(), durable=True)
     kept = {retired_path(path) for path in manifest.retired}
     folder.remove(path for path in folder.paths(RETIRED) if path not in kept)
+    folder.remove(folder.paths(paths.HELD_OUT) - {f"{paths.HELD_OUT}/{manifest.held_out.digest}"})
     folder.remove([paths.DAMAGE, COMMIT])
     clear_staging(folder)
 

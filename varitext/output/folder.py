@@ -16,6 +16,7 @@ WORK = "_work"
 LOCK, LEASES = "_work/varitext.lock", "_work/leases"
 RUN, PLAN, DRAFT, COMMIT, DAMAGE = (f"_work/{name}.json" for name in ("run", "plan", "draft", "commit", "damage"))
 SOURCES, SLICES, SHAPES, RECEIPTS = (f"_work/{name}" for name in ("sources", "slices", "shapes", "receipts"))
+HELD_OUT = "_work/held_out"  # The keys of the held-out texts. They outlast the run, for the next to compare with.
 STAGED, RETIRED, PARTIAL = "_work/staged", "_work/retired", "_work/partial"
 
 T = TypeVar("T")

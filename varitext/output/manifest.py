@@ -5,19 +5,49 @@ import dataclasses
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
+import msgspec
 import pyarrow as pa
 
 from varitext.errors import UserError
-from varitext.output.folder import MANIFEST, Folder
+from varitext.output.folder import AUGMENTED, BAD_ROWS, DRAFT, MANIFEST, ORIGINAL, Folder
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 3  # Each version only adds keys, so one parser reads them all.
+_PATHS = re.compile(
+    rf"(?:(?:{ORIGINAL}|{AUGMENTED}|{BAD_ROWS})/[\w-]+\.\w+\n)*+"
+)  # So that none leads out of the folder.
 
 
 class DamagedManifest(UserError):
     pass
+
+
+class _Settings(TypedDict):
+    split: str
+    language: str
+    edits: list[str] | None
+    lexicon: str | None
+    held_out: NotRequired[list[str]]
+    balance: bool
+    min_similarity: float | None
+    original_weight: float
+
+
+class CheckRecord(TypedDict):
+    reasons: dict[str, str]
+    columns: list[str]
+    edits: list[str]  # Those that it suits.
+
+
+class _Fingerprint(TypedDict):
+    original_weight: float
+    min_similarity: NotRequired[float]
+    edits: NotRequired[list[str]]
 
 
 @dataclasses.dataclass
@@ -43,29 +73,23 @@ class Receipt:
     shards: list[Shard]  # The originals, then the copies if any survived.
     counts: dict[str, int]
     seconds: float
-
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        return cls(**{**values, "shards": [Shard(**shard) for shard in values["shards"]]})
+    audit: str = ""  # Digests the held-out texts and the checks that the rows are known to pass.
 
 
 @dataclasses.dataclass
 class Slice:
-    """A run of rows of one input file. Its key digests the file's URL, the first row's number and the rows."""
+    """A run of rows of one input file. Its key digests the file's origin, the first row's number and the rows."""
 
     key: str
     first_row: int
     rows: int
     text_size: int
     receipt: Receipt | None = None
+    read_from: str | None = None  # Its rows' `aug_source`, if the file has moved since.
 
     @property
     def shards(self) -> list[Shard]:
         return self.receipt.shards if self.receipt else []
-
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        return cls(**{**values, "receipt": values["receipt"] and Receipt.parse(values["receipt"])})
 
 
 @dataclasses.dataclass
@@ -79,15 +103,35 @@ class Source:
     schema: str | None
     slices: list[Slice]
     bad_rows: list[Shard] = dataclasses.field(default_factory=list)
+    origin: str = ""  # What its ids derive from: its first URL, numbered if an earlier file had that one too.
+    state: Literal["read", "emptied", "displaced"] = "read"  # The URL may since hold no rows, or another file.
+    opening: int | None = None  # A key of its first texts, to know it by in another place.
+    lines: dict[str, int] = dataclasses.field(default_factory=dict)  # Those that are no rows, by reason.
+    notes: list[str] = dataclasses.field(default_factory=list)
+    evidence: dict[str, int] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.origin = self.origin or self.url
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.slices)
 
     @property
     def files(self) -> list[Shard]:
         return [shard for part in self.slices for shard in part.shards] + self.bad_rows
 
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        slices = [Slice.parse(part) for part in values["slices"]]
-        return cls(**{**values, "slices": slices, "bad_rows": [Shard(**file) for file in values["bad_rows"]]})
+    def name_of(self, part: Slice) -> str:
+        return part.read_from or self.url
+
+
+@dataclasses.dataclass
+class HeldOut:
+    """`files` has the URL, size and stamp of each file that was read for its texts alone."""
+
+    files: list[tuple[str, int, str]] = dataclasses.field(default_factory=list)
+    texts: int = 0
+    digest: str = ""
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -100,24 +144,40 @@ class Manifest:
     given: list[str] | None = None  # The options that were not at their defaults.
     fingerprint: dict[str, Any]
     earlier: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)  # Other fingerprints, by recipe.
-    checks: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    checks: dict[str, CheckRecord] = dataclasses.field(default_factory=dict)
     slice_size: int
     columns: dict[str, Any]
     schema: str
     class_counts: dict[str, int] | None = None
+    class_weights: dict[str, float] | None = None
+    held_out: HeldOut = dataclasses.field(default_factory=HeldOut)
     counts: dict[str, int] = dataclasses.field(default_factory=dict)
     last_run: dict[str, int] = dataclasses.field(default_factory=dict)
     notes: list[str] = dataclasses.field(default_factory=list)
+    left_out: list[str] = dataclasses.field(default_factory=list)  # Files that were passed over for their name.
     inputs: list[Source]
-    retired: dict[str, list[int]] = dataclasses.field(default_factory=dict)  # Path: size and time, newest first.
+    retired: dict[str, tuple[int, int]] = dataclasses.field(default_factory=dict)  # Path: size and time, newest first.
 
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        manifest = cls(**{**values, "inputs": [Source.parse(source) for source in values["inputs"]]})
+    def __post_init__(self) -> None:
         first: dict[str, Receipt] = {}
-        for part in manifest.slices():
+        for part in self.slices():
             part.receipt = part.receipt and first.setdefault(part.receipt.key, part.receipt)
-        return manifest
+
+    def check(self) -> None:
+        """Of a committed version: fails on all else that a reader would stumble over."""
+        names, columns = decode_schema(self.schema).names, self.columns
+        named = [*columns["text"], *filter(None, (columns["label"], columns["split"], columns["id"]))]
+        for schema in {source.schema for source in self.inputs} - {None}:
+            decode_schema(schema)
+        msgspec.convert(self.settings, _Settings), msgspec.convert(self.fingerprint, _Fingerprint)
+        paths = "\n".join([*self.files(), *self.retired, ""])
+        if not (
+            isinstance(columns["text"], list) and columns["text"] and set(names).issuperset([*named, "aug_id"])
+            and self.inputs and self.slice_size > 0 and {"rows", "slices"} <= self.last_run.keys()
+            and all(part.shards and part.rows > 0 for part in self.slices())
+            and _PATHS.fullmatch(paths)
+        ):  # fmt: skip
+            raise ValueError("it is incomplete")
 
     def encode(self) -> bytes:
         """A pack's shards and counts stand only with its first slice, so that a plain sum over slices is right."""
@@ -150,17 +210,27 @@ class Manifest:
         return {shard.path: shard for source in self.inputs for shard in source.files}
 
 
+def parse(values: Any, kind: type[T]) -> T:
+    """One of the classes above, from its JSON values. A wrong type raises a ValueError."""
+    return msgspec.convert(values, kind)
+
+
 def read_manifest(folder: Folder, path: str = MANIFEST) -> Manifest | None:
     try:
         data = folder.read(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except IsADirectoryError:
+        data = b""
     try:
         values = json.loads(data)
         version = int(values["format_version"])
         if version <= FORMAT_VERSION:
-            return Manifest.parse(values)
-    except (ValueError, KeyError, TypeError):
+            manifest = parse(values, Manifest)
+            if path != DRAFT:
+                manifest.check()
+            return manifest
+    except (ValueError, LookupError, TypeError, OSError, OverflowError, RecursionError, pa.ArrowException):
         raise DamagedManifest(
             f"{folder.url_of(path)} is damaged, or varitext did not write it. "
             "If this folder is varitext's output, rebuild it with `varitext run --overwrite`."

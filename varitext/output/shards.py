@@ -16,8 +16,8 @@ _ROW_GROUP = 65_536
 _REPETITIVE = ["aug_kind", "aug_weight", "aug_edits.list.element", "aug_source"]
 
 
-def source_id(url: str) -> str:
-    return digest(url)[:16]
+def source_id(origin: str) -> str:
+    return digest(origin)[:16]
 
 
 def staged_path(path: str) -> str:

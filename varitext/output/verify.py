@@ -98,7 +98,8 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
     if (threshold := settings.get("min_similarity")) is not None:
         passing = pc.greater_equal(copies["aug_similarity"], threshold - _ROUNDING)
         edits = set(settings.get("edits", ["policy"]))
-        exempt = manifest.checks and not edits.issubset(manifest.checks.get("cosine", {}).get("edits", ()))
+        suited = manifest.checks["cosine"]["edits"] if "cosine" in manifest.checks else ()
+        exempt = manifest.checks and not edits.issubset(suited)
         if not _all(passing.drop_null() if exempt else passing):
             yield "a copy's similarity is below the threshold"
     parents = pc.index_in(copies["aug_parent"], originals["aug_id"].combine_chunks())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
+_FOLDERS = re.compile(r"""(?:file://|(?<![^\s"'=(\[]))(?:[A-Za-z]:)?[/\\]+(?:(?:(?!\s[/\\])[^/\\\n"])+[/\\]+)+""")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 body { margin: 0; background: #f6f7f9; color: #1c2430; font: 15px/1.5 system-ui, sans-serif; }
@@ -30,6 +31,11 @@ class Markup(str):
 
 def escape(value: object) -> Markup:
     return value if isinstance(value, Markup) else Markup(html.escape(_CONTROL.sub("\ufffd", str(value))))
+
+
+def without_folders(text: str) -> str:
+    """Absolute paths cut down to their last name. A page is passed on, and folders tell of people and projects."""
+    return _FOLDERS.sub("", text)
 
 
 def element(tag: str, /, *children: object, **attributes: object) -> Markup:

@@ -1,5 +1,6 @@
 """An even sample of a corpus's distinct texts, taken in one pass and in bounded memory."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.tables.columns import resolve_columns
+from varitext.tables.evidence import Evidence, observe
 from varitext.tables.intake import decoded, with_plain_text
 from varitext.tables.selection import Selection
 from varitext.text.chance import derive_all
@@ -41,10 +43,12 @@ def take_sample(tables: Iterable[tuple[str, pa.Table]], settings: Settings, size
     """
     chosen: dict[int, Example] = {}
     text_columns: tuple[str, ...] = ()
+    evidence: dict[str, Evidence] = defaultdict(Counter)
     label_column, rows, too_long, bar = None, 0, 0, np.uint64(2**64 - 1)
     for where, table in tables:
         table = decoded(table, settings, where)
-        columns = resolve_columns(table.schema, settings, where)
+        observe(table, resolve_columns(table.schema, settings, where).text, evidence[where])
+        columns = resolve_columns(table.schema, settings, where, evidence[where])
         if labelled and not columns.label:
             raise UserError(
                 f"A policy learns from a classifier's predictions, and {where} has no labels to fit one on. "

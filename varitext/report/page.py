@@ -8,7 +8,7 @@ import numpy as np
 from varitext.dataset.view import Dataset
 from varitext.output.manifest import Manifest
 from varitext.pages import charts
-from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table
+from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table, without_folders
 from varitext.report import samples
 from varitext.report.tally import EDGES, OTHER_LABELS, Tally
 
@@ -28,7 +28,8 @@ def render(dataset: Dataset) -> str:
     return page(
         "Augmentation report",
         note(
-            element("code", dataset.snapshot.folder.url), f", committed {manifest.committed[:16].replace('T', ' ')} UTC"
+            element("code", without_folders(dataset.snapshot.folder.url)),
+            f", committed {manifest.committed[:16].replace('T', ' ')} UTC",
         ),
         _tiles(tally, verdicts),
         _similarity(tally, manifest.settings["min_similarity"]),
@@ -171,7 +172,7 @@ def _classes(tally: Tally, balanced: bool) -> Markup:
 
 def _run(manifest: Manifest) -> Markup:
     left_out = [
-        f"{count:,} rows got no copies because of --{key.removeprefix('left_out/')}."
+        f"{count:,} rows got no copies because of --{key.removeprefix('left_out/').replace('_', '-')}."
         + (" This page leaves them out." if key == "left_out/split" else "")
         for key, count in manifest.counts.items()
         if key.startswith("left_out/")
@@ -179,12 +180,17 @@ def _run(manifest: Manifest) -> Markup:
     files = [source.url for source in manifest.inputs[:5]]
     more = [f"and {len(manifest.inputs) - 5:,} more"] if manifest.inputs[5:] else []
     rows = [
-        [name, element("code", (", ".join(map(str, value)) if isinstance(value, list) else str(value))[:2000])]
+        [name, element("code", _setting(name, value))]
         for name, value in ({"inputs": files + more} | manifest.settings).items()
         if value is not None and value is not False and value != []
     ]
     settings = element("details", element("summary", "Inputs and settings"), table(["Name", "Value"], rows, 2))
-    return section("The run", *map(note, left_out + manifest.notes[:20]), settings)
+    return section("The run", *map(note, map(without_folders, left_out + manifest.notes[:20])), settings)
+
+
+def _setting(name: str, value: object) -> str:
+    values = [str(each) for each in value] if isinstance(value, list) else [str(value)]
+    return ", ".join(values if name.startswith("protect") else map(without_folders, values))[:2000]
 
 
 def _percent(part: float, whole: float) -> str:

@@ -31,24 +31,33 @@ def named_files(settings: Settings, reading: ReadOptions, output: str | None = N
     files: list[InputFile] = []
     for name in settings.held_out:
         found = discover(name, reading, settings.split, exclude=[output] if output else [])
-        files += getattr(found, "held_out", None) or found.files
+        files += found.held_out or found.files
     return list(dict.fromkeys(files))
 
 
 def keys_of_file(file: InputFile, reading: ReadOptions, text: Sequence[str]) -> np.ndarray:
     """A test file may be of another format than the corpus, and have fewer columns. Then it is read as it comes."""
     try:
-        return keys_of_tables(read_tables(file, reading.replace(drop_columns=(), bad_rows="stop")), text, file.url)
+        return _keys_of_tables(read_tables(file, reading.replace(drop_columns=(), bad_rows="stop")), text, file.url)
     except UserError as error:
         try:
-            return keys_of_tables(read_tables(file, ReadOptions(encoding=reading.encoding)), text, file.url)
+            return _keys_of_tables(read_tables(file, ReadOptions(encoding=reading.encoding)), text, file.url)
         except UserError:
             if reading.bad_rows == "stop":
                 raise error from None
-    return keys_of_tables(read_tables(file, reading), text, file.url)
+    return _keys_of_tables(read_tables(file, reading), text, file.url)
 
 
-def keys_of_tables(tables: Iterable[pa.Table], text: Sequence[str], where: str) -> np.ndarray:
+def keys_of_found(file: InputFile, reading: ReadOptions, text: Sequence[str], notes: list[str]) -> np.ndarray:
+    """For a file that only its name marks as a test set. It may be something else, such as test_results.csv."""
+    try:
+        return keys_of_file(file, reading, text)
+    except UserError as error:
+        notes.append(f"A file that is named like a test set was not held out. {error}")
+        return np.zeros(0, np.uint64)
+
+
+def _keys_of_tables(tables: Iterable[pa.Table], text: Sequence[str], where: str) -> np.ndarray:
     keys = [np.zeros(0, np.uint64)]
     for table in tables:
         names = [find_column(table.schema, name) for name in text]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from varitext.config.reading import ReadOptions
@@ -9,6 +10,7 @@ from varitext.config.settings import Settings
 from varitext.formats.discovery import Name, discover
 from varitext.formats.reading import read_tables
 from varitext.formats.source import BadRow
+from varitext.tables.held_out import keys_of_file, keys_of_found, named_files
 from varitext.tables.intake import decoded
 
 
@@ -24,7 +26,8 @@ class Inputs:
     ) -> None:
         self._reading, self._settings, self._skipped = reading, settings or Settings(), 0
         self._found = discover(names, reading, self._settings.split, exclude=[output] if output else [])
-        self.files = self._found.files
+        self._named = named_files(self._settings, reading, output)
+        self.files = [file for file in self._found.files if file.url not in {named.url for named in self._named}]
 
     def __iter__(self) -> Iterator[tuple[str, pa.Table]]:
         """Each table, after the URL of its file."""
@@ -32,6 +35,11 @@ class Inputs:
         for file in self.files:
             for table in read_tables(file, self._reading, self._skip):
                 yield file.url, decoded(table, self._settings, file.url)
+
+    def held_out_keys(self, text: Sequence[str], notes: list[str]) -> list[np.ndarray]:
+        """Those of --held-out, and of the test and validation files among the inputs."""
+        found = [keys_of_found(file, self._reading, text, notes) for file in self._found.held_out]
+        return found + [keys_of_file(file, self._reading, text) for file in self._named]
 
     @property
     def notes(self) -> list[str]:

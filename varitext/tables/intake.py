@@ -15,6 +15,7 @@ from varitext.text.texts import Texts, offsets_of
 
 LONGEST_TEXT = 16 << 20
 MOST_DRAWN = 512 << 20  # Bytes of one row's texts, times its copies and attempts.
+MOST_REPEATED = 256 << 20  # Bytes of the other columns that the copies of a batch or a slice repeat.
 _MOST_ROWS = 8192
 _HALF_A_PAIR = "A text holds half a surrogate pair, which is no character. Check how it was decoded."
 
@@ -108,18 +109,40 @@ def batches(
     for chunk in table.to_batches(_MOST_ROWS):
         ends = [offsets_of(text_of(chunk[name])) for name in names] if chunk.num_rows else []
         wanted = copies[first : first + chunk.num_rows]
-        if ends and sum(int(offsets[-1] - offsets[0]) for offsets in ends) * max(int(wanted.max()), 1) <= budget:
+        most = max(int(wanted.max(initial=0)), 1)
+        is_wide = chunk.num_columns > len(names) and chunk.nbytes * most > MOST_REPEATED
+        if ends and sum(int(offsets[-1] - offsets[0]) for offsets in ends) * most <= budget and not is_wide:
             yield first, chunk
         elif ends:
             sizes = np.array([np.diff(offsets) for offsets in ends], np.int64)
             costs = sizes.sum(axis=0) * np.maximum(wanted, 1)
             for row in (sizes.max(axis=0).argmax(), costs.argmax()):
                 check_size(int(sizes[:, row].max()), int(wanted[row]) * attempts * len(names), where)
+            if is_wide:
+                costs = np.maximum(
+                    costs, _repeated(chunk.drop_columns(list(names)), wanted, where) * budget // MOST_REPEATED
+                )
             number = (np.cumsum(costs) - 1) // budget
             cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), chunk.num_rows]
             for start, end in itertools.pairwise(cuts):
                 yield first + start, chunk.slice(start, end - start)
         first += chunk.num_rows
+
+
+def _repeated(others: pa.RecordBatch, copies: np.ndarray, where: str) -> np.ndarray:
+    """The bytes that each row's copies repeat."""
+    from varitext.tables.sizes import value_sizes
+
+    sizes = np.array([value_sizes(column) for column in others.columns])
+    repeated = sizes.sum(axis=0) * copies
+    if repeated[row := repeated.argmax()] > MOST_REPEATED:
+        name = others.schema.names[sizes[:, row].argmax()]
+        raise UserError(
+            f"A row of {where} has {sizes[:, row].max():,} bytes in the column {name!r}, which its {copies[row]:,} "
+            f"copies would repeat. The limit is {MOST_REPEATED >> 20} MiB. "
+            f"Pass --drop-columns {name}, or lower --copies."
+        )
+    return repeated
 
 
 def check_size(size: int, draws: int, where: str) -> None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from varitext.config.settings import Settings
 from varitext.formats.splits import EVERY_SPLIT, canonical, split_of
+from varitext.tables.balance import balance
 from varitext.tables.columns import Columns, require_column
 from varitext.tables.folding import KeySet
 from varitext.tables.held_out import row_keys
@@ -51,8 +52,8 @@ class Selection:
     def labels(self) -> Labels | None:
         return self._values(self._columns.label) if self._columns.label else None
 
-    def quota(self, classes: Mapping[str, int] | None = None, held_out: KeySet | None = None) -> Quota:
-        """`classes` are the class counts of the whole corpus; without them, the table is taken to be all of it."""
+    def quota(self, class_weights: Mapping[str, float] | None = None, held_out: KeySet | None = None) -> Quota:
+        """`class_weights` are those of the whole corpus; without them, the table is taken to be all of it."""
         settings, rows = self._settings, self._table.num_rows
         copies, weights, excluded = np.full(rows, settings.copies), np.ones(rows), {}
         if self._columns.split:
@@ -65,13 +66,10 @@ class Selection:
             excluded["held_out"] = held_out.has(row_keys(self._table, self._columns.text))
         if settings.balance:
             assert self.labels
-            classes = self.class_counts() if classes is None else classes
-            largest = max(classes.values(), default=1)
-            # Every class comes to weigh as much as the largest. A row of several labels follows its rarest.
-            rarest = [
-                min((classes.get(name, largest) for name in names), default=largest) for names in self.labels.names
-            ]
-            weights = np.where(excluded.get("split", False), 1.0, largest / np.array(rarest)[self.labels.index])
+            by_class = balance(self.class_counts()).weights if class_weights is None else class_weights
+            # A row of several labels follows its rarest.
+            scale = [max((by_class.get(name, 1.0) for name in names), default=1.0) for names in self.labels.names]
+            weights = np.where(excluded.get("split", False), 1.0, np.array(scale)[self.labels.index])
             copies = np.minimum(np.rint((settings.copies + 1) * weights) - 1, settings.max_copies).astype(np.int64)
         left_out = {}
         for why, marked in excluded.items():
@@ -79,6 +77,12 @@ class Selection:
                 left_out[f"left_out/{why}"] = count
             copies[marked] = 0
         return Quota(copies, weights, left_out)
+
+    def unlabelled(self) -> int:
+        labels = self.labels
+        if not labels or all(labels.names):
+            return 0
+        return int(np.array([not names for names in labels.names])[labels.index].sum())
 
     def class_counts(self) -> dict[str, int]:
         """The rows of each class in the chosen split. The counts of a corpus's parts add up."""

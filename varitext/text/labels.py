@@ -52,14 +52,42 @@ def read_labels(table: pa.Table, column: str) -> Labels:
     known, stored = class_names(table.schema, column), table[column]
     if pa.types.is_dictionary(stored.type):
         stored = stored.cast(stored.type.value_type)
-    if pa.types.is_nested(stored.type) or pa.types.is_null(stored.type):
+    if not known and (matrix := _indicators(stored)) is not None:
+        index: Any
+        rows, index = np.unique(matrix, axis=0, return_inverse=True)
+        values: list[Any] = [np.flatnonzero(row).tolist() for row in rows]
+    elif pa.types.is_nested(stored.type) or pa.types.is_null(stored.type):
         distinct: dict[tuple[str, ...], tuple[int, Any]] = {}
         index = [distinct.setdefault(_names(value, known), (len(distinct), value))[0] for value in stored.to_pylist()]
         values = [value for _, value in distinct.values()]
     else:
         encoded = stored.combine_chunks().dictionary_encode(null_encoding="encode")
         index, values = encoded.indices, encoded.dictionary.to_pylist()
+        if has_joined_labels(table.schema, column):
+            values = [value and value.split() for value in values]
     return Labels(np.array(index, np.int32), [_names(value, known) for value in values], values=values)
+
+
+def has_joined_labels(schema: pa.Schema, column: str) -> bool:
+    """Whether a reader has put a row's several labels into one text, with spaces between them."""
+    return (schema.metadata or {}).get(b"varitext_multilabel", b"").decode().casefold() == column.casefold()
+
+
+def _indicators(column: pa.ChunkedArray) -> np.ndarray | None:
+    """For one-hot lists, or lists of probabilities: whether each row has each class. A list of ids gives None."""
+    kind = getattr(column.type, "value_type", pa.null())
+    if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):
+        return None
+    lists = column.combine_chunks()
+    widths = lists.value_lengths().drop_null().unique().to_pylist()
+    if len(widths) != 1 or widths[0] < 2:
+        return None
+    given = np.asarray(lists.flatten().cast(pa.float64(), safe=False)).reshape(-1, widths[0])
+    if not ((given >= 0) & (given <= 1)).all():
+        return None
+    matrix = np.zeros((len(lists), widths[0]), bool)
+    matrix[np.asarray(lists.is_valid())] = (given > 0) & (given >= np.minimum(given.max(axis=1, keepdims=True), 0.5))
+    return matrix
 
 
 def labels_to_learn(table: pa.Table, column: str) -> Labels:

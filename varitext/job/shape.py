@@ -1,0 +1,56 @@
+"""What every worker must know of the corpus as a whole. It lies in `_work`, under a digest of itself."""
+
+import dataclasses
+import hashlib
+from typing import Any, Self
+
+import numpy as np
+
+from varitext.job.description import Job
+from varitext.job.tasks import Task
+from varitext.output.folder import HELD_OUT, SHAPES, Folder
+from varitext.output.manifest import Receipt, digest
+from varitext.tables.folding import KeySet
+
+
+@dataclasses.dataclass
+class Shape:
+    schema: str
+    columns: dict[str, Any]
+    schema_digest: str = ""
+    class_weights: dict[str, float] | None = None
+    held_out: str = ""
+    recipe: str = ""
+    standing: list[str] = dataclasses.field(default_factory=list)  # Other versions' recipes, whose slices stand.
+    audit: str = ""
+    frees_texts: bool = False  # Some texts that were held out no longer are.
+
+    def save(self, folder: Folder) -> str:
+        folder.write_json(f"{SHAPES}/{(name := digest(vars(self)))}.json", self)
+        return name
+
+    @classmethod
+    def load(cls, job: Job, name: str) -> Self:
+        if (values := job.folder.read_json(f"{SHAPES}/{name}.json")) is None:
+            raise job.out_of_sight()
+        return cls(**values)
+
+    def accepts(self, task: Task, receipt: Receipt | None) -> bool:
+        wanted = self.schema_digest, self.audit
+        return receipt is not None and self.made(task, receipt) and (receipt.schema, receipt.audit) == wanted
+
+    def made(self, task: Task, receipt: Receipt) -> bool:
+        """Whether the receipt's shards hold the task's rows, if perhaps in another schema and yet to be audited."""
+        return receipt.key == task.key and receipt.recipe in (self.recipe, *self.standing)
+
+
+def load_held_out(folder: Folder, name: str) -> KeySet:
+    return KeySet([np.frombuffer(folder.read(f"{HELD_OUT}/{name}"), "<u8")] if name else [])
+
+
+def save_held_out(folder: Folder, keys: KeySet) -> str:
+    if not keys:
+        return ""
+    data = keys.keys.astype("<u8").tobytes()
+    folder.write(f"{HELD_OUT}/{(name := hashlib.sha256(data).hexdigest()[:32])}", data)
+    return name
