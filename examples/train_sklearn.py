@@ -10,7 +10,11 @@ import varitext
 
 UPDATES, BATCH = 200, 32  # Fixed, so that more rows do not also mean more training.
 
-train, validation = varitext.load(sys.argv[1]).encode_labels().split(validation=0.2)
+train = varitext.load(sys.argv[1]).encode_labels()
+if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+    validation = varitext.load(sys.argv[1], split="validation").encode_labels()
+else:
+    train, validation = train.split(validation=0.2)
 vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(train.originals()["text"])
 features, labels = vectorizer.transform(train["text"]), np.array(train["label"])
 weights = np.array(train["aug_weight"]) * train.loss_scale

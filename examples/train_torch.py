@@ -13,7 +13,11 @@ from varitext.training import consistency_loss, mtv_loss
 
 UPDATES, FAMILIES, BUCKETS = 100, 8, 2**15  # Fixed updates, so that more rows do not also mean more training.
 
-train, validation = varitext.load(sys.argv[1]).encode_labels().split(validation=0.2)
+train = varitext.load(sys.argv[1]).encode_labels()
+if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+    validation = varitext.load(sys.argv[1], split="validation").encode_labels()
+else:
+    train, validation = train.split(validation=0.2)
 model = torch.nn.EmbeddingBag.from_pretrained(torch.zeros(BUCKETS, len(train.classes)), freeze=False, mode="sum")
 optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
 
@@ -33,7 +37,8 @@ def batches(stream):
 stream = train.to_torch(families=True)
 for batch in itertools.islice(batches(stream), UPDATES):
     logits, weighting = predict(batch["text"]), (batch["aug_weight"], stream.loss_scale, batch["parents"])
-    loss = mtv_loss(cross_entropy(logits, batch["label"], reduction="none"), *weighting)
+    targets = batch.get("aug_probabilities", batch["label"])  # The teacher's, after a run with --soft-labels.
+    loss = mtv_loss(cross_entropy(logits, targets, reduction="none"), *weighting)
     loss = loss + consistency_loss(logits, *weighting)
     optimizer.zero_grad()
     loss.backward()

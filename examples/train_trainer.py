@@ -12,7 +12,11 @@ UPDATES = 40  # Fixed, so that more rows do not also mean more training.
 name = sys.argv[2] if sys.argv[2:] else "sentence-transformers/all-MiniLM-L6-v2"
 
 set_seed(0)
-train, validation = varitext.load(sys.argv[1]).encode_labels().split(validation=0.2)
+train = varitext.load(sys.argv[1]).encode_labels()
+if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+    validation = varitext.load(sys.argv[1], split="validation").encode_labels()
+else:
+    train, validation = train.split(validation=0.2)
 tokenizer = AutoTokenizer.from_pretrained(name)
 model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(train.classes))
 

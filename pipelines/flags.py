@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from varitext.config.options import Options, flag, kind_of
-from varitext.config.settings import read_no_filter
+from varitext.config.settings import ALIASES, read_aliases
 from varitext.errors import UserError, did_you_mean
 
 _METAVARS = {int: "N", float: "F"}
@@ -45,7 +45,8 @@ def _add_flag(section: Any, field: dataclasses.Field[Any]) -> None:
     elif kind is bool:
         section.add_argument(flag(field.name), action="store_true", **common)
     elif kind is tuple:
-        section.add_argument(flag(field.name), action="append", metavar=metavar, **common)
+        spellings = [field.name, *(alias for alias, name in ALIASES.items() if name == field.name)]
+        section.add_argument(*map(flag, spellings), action="append", metavar=metavar, **common)
     else:
         section.add_argument(flag(field.name), type=kind, metavar=metavar, **common)
 
@@ -75,7 +76,7 @@ def _read_recipe(path: str, known: list[str]) -> dict[str, Any]:
         raise UserError(f"The recipe {path} cannot be read: {error.strerror}. Check --recipe.") from None
     except ValueError as error:
         raise UserError(f"The recipe {path} is not TOML in UTF-8: {error}.") from None
-    values = read_no_filter({name.replace("-", "_"): value for name, value in written.items()})
+    values = read_aliases({name.replace("-", "_"): value for name, value in written.items()})
     for name in values:
         if name not in known:
             raise UserError(f"The recipe {path} sets {name!r}, which is no option here.{did_you_mean(name, known)}")

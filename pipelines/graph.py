@@ -5,9 +5,8 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.pvalue import AsIter
 
-from transforms.steps import Arrange, AugmentSlices, Commit, Ingest, ListFiles, Plan, Spread, Summarise
+from transforms.steps import Arrange, AugmentSlices, Commit, Gather, Ingest, ListFiles, Plan, QueryPool, Spread
 from varitext.job.description import Job
-from varitext.job.gather import merge
 
 
 def build(pipeline: Any, job: Job) -> None:
@@ -19,12 +18,11 @@ def build(pipeline: Any, job: Job) -> None:
         | "Spread files" >> Spread()
         | "Ingest" >> beam.ParDo(Ingest(job))
     )
+    summary = once | "Arrange" >> beam.ParDo(Arrange(job), AsIter(sources)) | "Gather" >> Gather(job)
+    if job.settings.unlabelled:
+        summary = summary | "Query the pool" >> beam.ParDo(QueryPool(job)) | "Score the pool" >> Gather(job)
     receipts = (
-        once
-        | "Arrange" >> beam.ParDo(Arrange(job), AsIter(sources))
-        | "Spread errands" >> Spread()
-        | "Summarise" >> beam.ParDo(Summarise(job))
-        | "Merge summaries" >> beam.CombineGlobally(merge).without_defaults()
+        summary
         | "Plan" >> beam.ParDo(Plan(job))
         | "Spread slices" >> Spread()
         | "Augment" >> beam.ParDo(AugmentSlices(job))

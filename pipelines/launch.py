@@ -28,7 +28,11 @@ def launch(
 
     def look(previous: Manifest | None) -> Survey:
         found = survey(options, runner.settings_for(settings), reading, previous, runner.threads)
-        runner.check(found.job, [file.url for file in (*found.inventory.read, *found.inventory.held_out)])
+        runner.check(
+            found.job,
+            [file.url for file in found.inventory.read]
+            + [url for role, url, *_ in found.inventory.other_inputs if role != "label_descriptions"],
+        )
         return found
 
     if options.dry_run:

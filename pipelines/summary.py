@@ -6,6 +6,8 @@ from typing import Any
 
 from varitext.job.estimate import estimate_seconds
 from varitext.job.survey import Survey
+from varitext.kernel.resolving import needs_encoder
+from varitext.kernel.teachers import FEWEST_A_CLASS, FEWEST_ROWS
 from varitext.languages import get_language
 from varitext.output.folder import BAD_ROWS
 from varitext.output.manifest import Manifest
@@ -33,7 +35,7 @@ def outline(survey: Survey, status: str) -> dict[str, Any]:
         "upgraded": survey.upgraded,
         "language": settings.language,
         "edits": list(settings.edits) if settings.edits else None,
-        "encoder": settings.encoder if settings.filtered else None,
+        "encoder": settings.encoder if needs_encoder(settings) else None,
         "notes": survey.notes,
     }
 
@@ -69,6 +71,7 @@ def of_run(survey: Survey, manifest: Manifest, seconds: float) -> dict[str, Any]
         "rows_removed": manifest.last_run.get("removed", 0) if worked else 0,
         "files_moved": manifest.last_run.get("moved", 0) if worked else 0,
         "other_lines": dict(lines.most_common()),
+        "label_check": _label_check(manifest),
         "held_out_texts": manifest.held_out.texts,
         "rows_processed": manifest.last_run["rows"] if worked else 0,
         "slices_processed": manifest.last_run["slices"] if worked else 0,
@@ -95,6 +98,8 @@ def as_text(summary: dict[str, Any]) -> str:
             lines.append(("Held out", f"{summary['held_out_texts']:,} texts, which no copy equals"))
         lines.append(("Copies kept", _total(summary["kept_by_edit"])))
         lines.append(("Dropped", _total(summary["dropped"])))
+        if summary["label_check"]:
+            lines.append(("Label check", summary["label_check"]))
         if summary["left_out"]:
             lines.append(("Left out", f"{_total(summary['left_out'])}; these rows stay as originals, with no copies"))
         if earlier := summary["rows_by_earlier_versions"]:
@@ -128,6 +133,17 @@ def _headline(summary: dict[str, Any]) -> str:
         f"Dry run: would read {count:,} file{'s' * (count != 1)}{replacing}, "
         f"in about {_duration(summary['estimated_seconds'])}."
     )
+
+
+def _label_check(manifest: Manifest) -> str | None:
+    if "label" not in manifest.checks or not manifest.columns["label"]:
+        return None
+    if manifest.checker and manifest.checker.digest:
+        return f"by a head on the encoder, for {manifest.checker.classes:,} classes"
+    too_few = (
+        f"off: it needs one label a row, and {FEWEST_ROWS} rows in classes of {FEWEST_A_CLASS} or more at the first run"
+    )
+    return f"by {manifest.settings['classifier']}" if manifest.settings.get("classifier") else too_few
 
 
 def _columns(columns: dict[str, Any], unlabelled: int) -> str:

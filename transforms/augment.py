@@ -10,6 +10,7 @@ from apache_beam.metrics import Metrics
 
 from varitext.errors import UserError
 from varitext.kernel.augmenter import Augmenter
+from varitext.kernel.resolving import class_edits
 from varitext.kernel.rows import Findings, augment_rows, count_classes, given_id, look_at, merged
 
 Row = dict[str, Any]
@@ -26,6 +27,11 @@ class Augment(beam.PTransform):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         self._augmenter = Augmenter(**settings)
+        if class_edits(resolved := self._augmenter.settings) or resolved.soft_labels or resolved.classifier:
+            raise UserError(
+                "describe, retrieve, classifier and soft_labels learn from a corpus as a whole, which Augment never "
+                "holds. Use `varitext run`, or give all rows to `varitext.Augmenter`."
+            )
         self._augmenter.held_out(self._augmenter.settings.text_column or ("text",))  # Workers may not see the files.
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:

@@ -10,12 +10,12 @@ from varitext.job.arrange import arrange
 from varitext.job.augment import SliceWorker
 from varitext.job.description import Job
 from varitext.job.finish import finish
-from varitext.job.gather import Errand, Summary, summarise
+from varitext.job.gather import Errand, Summariser, Summary, merge
 from varitext.job.ingest import Reading, ingest, list_readings
 from varitext.job.plan import plan
-from varitext.job.shape import Shape
 from varitext.job.tasks import Task
-from varitext.output.manifest import Receipt, Source
+from varitext.job.teaching import pool_errands
+from varitext.output.manifest import Receipt
 
 METRICS = "varitext"
 
@@ -49,18 +49,36 @@ class Ingest(_Step):
 
 
 class Arrange(_Step):
-    def process(self, _: Any, read: Iterable[Source]) -> Iterable[tuple[int, Any]]:
+    def process(self, _: Any, read: Iterable[Any]) -> Iterable[tuple[int, Any]]:
         with reported(self.job.run):
             return arrange(self.job, read)
 
 
 class Summarise(_Step):
-    shape: Shape | None = None
+    summariser: Summariser | None = None
 
     def process(self, errand: Errand) -> Iterable[Any]:
         with reported(self.job.run):
-            self.shape = self.shape or Shape.load(self.job, errand.shape)
-            return [summarise(self.job, errand, self.shape)]
+            self.summariser = self.summariser or Summariser(self.job, errand.shape)
+            return [self.summariser.do(errand)]
+
+
+class Gather(beam.PTransform):
+    """From errands to their one merged summary."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+
+    def expand(self, errands: Any) -> Any:
+        summaries = errands | "Spread errands" >> Spread() | "Summarise" >> beam.ParDo(Summarise(self.job))
+        return summaries | "Merge" >> beam.CombineGlobally(merge).without_defaults()
+
+
+class QueryPool(_Step):
+    def process(self, summary: Summary) -> Iterable[tuple[int, Any]]:
+        with reported(self.job.run):
+            return pool_errands(self.job, summary)
 
 
 class Plan(_Step):

@@ -66,12 +66,13 @@ def open_input(url: str) -> pa.NativeFile:
     return pa.PythonFile(filesystem.open(path, "rb"), mode="r")
 
 
-def read(url: str) -> bytes:
+def read(url: str, start: int = 0, end: int | None = None) -> bytes:
     if is_local(url):
         with open(url, "rb") as file:
-            return file.read()
+            file.seek(start)
+            return file.read(None if end is None else end - start)
     filesystem, path = locate(url)
-    return filesystem.cat_file(path)
+    return filesystem.cat_file(path, start=start or None, end=end)
 
 
 def write(url: str, data: bytes | pa.Buffer, drafts: str | None = None, durable: bool = False) -> None:

@@ -7,6 +7,7 @@ from varitext import storage
 from varitext.errors import UserError
 from varitext.formats.discovery import a_few
 from varitext.job.description import Job
+from varitext.kernel.resolving import needs_encoder
 
 IN_THE_IMAGE = "/opt/varitext/"
 
@@ -34,7 +35,7 @@ def refuse_local_paths(job: Job, inputs: Sequence[str], workers: str, store: str
 
 def _models(job: Job) -> dict[str, str]:
     settings = job.settings
-    models = {"--encoder": settings.encoder if settings.filtered else None}
+    models = {"--encoder": settings.encoder if needs_encoder(settings) else None, "--classifier": settings.classifier}
     if settings.policy:
         from varitext.agent.folder import read_description
 

@@ -23,10 +23,9 @@ from varitext.job import augment
 from varitext.job.arrange import arrange
 from varitext.job.description import RunFailed
 from varitext.job.finish import finish
-from varitext.job.gather import merge, summarise
+from varitext.job.gather import Summariser, merge
 from varitext.job.ingest import ingest, list_readings
 from varitext.job.plan import plan
-from varitext.job.shape import Shape
 from varitext.job.survey import survey
 from varitext.output.folder import Folder
 from varitext.output.snapshot import Snapshot
@@ -160,9 +159,7 @@ def test_workers_that_share_only_the_output_skip_what_a_lost_one_finished(corpus
     found.write_orders()
     job = pickle.loads(pickle.dumps(found.job))
     errands = arrange(job, [ingest(job, reading) for _, reading in list_readings(job)])
-    tasks = [
-        task for _, task in plan(job, merge(summarise(job, one, Shape.load(job, one.shape)) for _, one in errands))
-    ]
+    tasks = [task for _, task in plan(job, merge(Summariser(job, one.shape).do(one) for _, one in errands))]
     assert progress.from_receipts(job)() == (0, 360)
     receipts = [augment.SliceWorker(job, task.shape).do(task) for task in tasks]
     assert progress.from_receipts(job)() == (360, 360)

@@ -1,21 +1,18 @@
 """What the models make of a text: its embedding, the policy's view of it, and the predicted label."""
 
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from varitext.agent.network import Weights, affine, softmax
 from varitext.classifier.features import head_inputs
-from varitext.text.texts import Texts, row_digests
+from varitext.models.memo import Memo, embedded
+from varitext.text.texts import Texts
 
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
     from varitext.models.sequence_classifier import Classifier
-
-_REMEMBERED_BYTES = 128 << 20
 
 
 def jensen_shannon(p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -42,29 +39,6 @@ class Sight(NamedTuple):
         return jensen_shannon(self.predictions, originals.predictions), cosines.astype(np.float64), flipped
 
 
-class Memo:
-    """A model that gives one row for each text, and is not asked again for the texts that it saw lately."""
-
-    def __init__(self, model: Callable[[list[Texts]], np.ndarray]) -> None:
-        self._model, self._lock = model, threading.Lock()
-        self._rows: OrderedDict[int, np.ndarray] = OrderedDict()
-
-    def __call__(self, sides: list[Texts]) -> np.ndarray:
-        digests = row_digests(sides).tolist()
-        with self._lock:
-            found = {digest: self._rows[digest] for digest in digests if digest in self._rows}
-        if new := {digest: row for row, digest in enumerate(digests) if digest not in found}:
-            rows = np.array(list(new.values()))
-            found.update(zip(new, map(np.copy, self._model([side.take(rows) for side in sides])), strict=True))
-        with self._lock:
-            for digest, row in found.items():
-                self._rows[digest] = row
-                self._rows.move_to_end(digest)
-            while len(self._rows) * row.nbytes > _REMEMBERED_BYTES:
-                self._rows.popitem(last=False)
-        return np.stack([found[digest] for digest in digests])
-
-
 class Observer:
     """Predicts with the classifier if there is one, which `head` then only imitates. Threads may share it."""
 
@@ -74,10 +48,7 @@ class Observer:
         self._classify = classifier and Memo(lambda sides: classifier([side.to_list() for side in sides]))
 
     def embed(self, parts: Sequence[Texts]) -> list[np.ndarray]:
-        """The vectors of each part, from one call of the encoder."""
-        return np.split(
-            self._embed([Texts.concatenate(parts)]), np.cumsum([part.size for part in parts[:-1]], dtype=int)
-        )
+        return embedded(self._embed, list(parts))
 
     def see(self, sides: list[Texts]) -> Sight:
         return self.see_with(sides, [])[0]

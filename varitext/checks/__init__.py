@@ -5,7 +5,7 @@ import functools
 import importlib
 import pkgutil
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -13,15 +13,9 @@ from varitext.config.settings import Settings
 from varitext.text.verdicts import KEPT, verdict
 
 if TYPE_CHECKING:
-    from varitext.encoder.model import Encoder
     from varitext.tables.batch import Batch
     from varitext.text.reader import Reader
     from varitext.text.texts import Texts
-
-
-class Tools(NamedTuple):
-    reader: "Reader"
-    encoder: Callable[[], "Encoder"]  # The first call loads it.
 
 
 @dataclasses.dataclass(slots=True)
@@ -63,8 +57,8 @@ class Check:
     def __init_subclass__(cls) -> None:
         cls.name = cls.__module__.rpartition(".")[2]
 
-    def __init__(self, tools: Tools) -> None:
-        self.tools, self.settings = tools, tools.reader.settings
+    def __init__(self, reader: "Reader") -> None:
+        self.reader, self.settings = reader, reader.settings
 
     @classmethod
     def is_on(cls, settings: Settings) -> bool:

@@ -4,9 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from varitext.checks import Check, Judge, Round
+from varitext.checks import Check, Round
 from varitext.config.settings import Settings
 from varitext.models.hub import find_model
+from varitext.models.memo import cosines
 from varitext.tables.batch import Batch
 
 SIMILARITY = "aug_similarity"
@@ -25,21 +26,14 @@ class Cosine(Check):
     def fingerprint(cls, settings: Settings) -> dict[str, Any]:
         return super().fingerprint(settings) | {"encoder_revision": find_model(str(settings.encoder)).revision}
 
-    def begin(self, batch: Batch, first_slot: np.ndarray) -> Judge:
-        sides: list[tuple[Any, np.ndarray]] = []
-
-        def judge(drawn: Round) -> None:
-            if SIMILARITY in drawn.scores:  # A policy has scored its candidates, and held them to the threshold.
-                return
-            if not sides:
-                encoder = self.tools.encoder()
-                sides.extend((encoder.scorer(words.texts.to_arrow()), words.texts.digests()) for words in batch.sides)
-            lowest = drawn.score(SIMILARITY)
-            for texts, (scorer, originals) in zip(drawn.sides, sides, strict=True):
-                pending = drawn.pending()
-                if len(edited := pending[texts.digests()[pending] != originals[drawn.rows[pending]]]):
-                    scores = np.asarray(scorer.similarity(texts.take(edited).to_arrow(), drawn.rows[edited]), float)
-                    lowest[edited] = np.fmin(lowest[edited], scores)
-                    drawn.drop(edited[~(scores >= self.settings.min_similarity)], "below_threshold")
-
-        return judge
+    def judge(self, batch: Batch, drawn: Round) -> None:
+        if SIMILARITY in drawn.scores:  # A policy has scored its candidates, and held them to the threshold.
+            return
+        assert batch.embed
+        lowest = drawn.score(SIMILARITY)
+        for texts, words in zip(drawn.sides, batch.sides, strict=True):
+            pending = drawn.pending()
+            if len(edited := pending[texts.digests()[pending] != words.texts.digests()[drawn.rows[pending]]]):
+                scores = cosines(batch.embed, words.texts.take(drawn.rows[edited]), texts.take(edited)).astype(float)
+                lowest[edited] = np.fmin(lowest[edited], scores)
+                drawn.drop(edited[~(scores >= self.settings.min_similarity)], "below_threshold")

@@ -15,7 +15,7 @@ class Guards(Check):
     reasons: ClassVar = {"lost_protected": "It lost something guarded or protected, or gained a negation or a number."}
 
     def begin(self, batch: Batch, first_slot: np.ndarray) -> Judge:
-        reader = self.tools.reader
+        reader = self.reader
         originals = [functools.cache(Contents(reader, words).of_text) for words in batch.sides]
 
         def judge(drawn: Round) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from varitext.classifier.lbfgs import minimise
 
@@ -19,27 +20,51 @@ class Consistency(NamedTuple):
     weights: Sequence[np.ndarray]
 
 
+class Design(NamedTuple):
+    """The rows' features: those of `words`, if any, and then the dense ones. A bias is the last, and not penalised."""
+
+    dense: torch.Tensor
+    words: "sparse.csr_array | None" = None
+    has_bias: bool = True
+
+    @property
+    def terms(self) -> int:
+        return 0 if self.words is None else self.words.shape[1]
+
+    def scores(self, matrix: torch.Tensor) -> torch.Tensor:
+        """[class, row], from [class, feature]."""
+        scores = matrix[:, self.terms :] @ self.dense.T
+        return scores.add_(torch.from_numpy(self.words @ matrix[:, : self.terms].numpy().T).T) if self.terms else scores
+
+    def gradient(self, slopes: torch.Tensor) -> torch.Tensor:
+        """[class, feature], from [class, row]."""
+        of_words = [torch.from_numpy(slopes.numpy() @ self.words)] if self.terms else []
+        return torch.cat([*of_words, slopes @ self.dense], dim=1)
+
+
 def fit_softmax(
-    features: torch.Tensor,
+    design: Design,
     targets: np.ndarray,
     row_weights: Sequence[np.ndarray],
     penalties: Sequence[float],
     updates: int,
     consistency: Consistency | None = None,
 ) -> torch.Tensor:
-    """[model, class, feature]. Each minimises its weighted loss plus penalty x |W|² / 2, but for the last feature.
+    """[model, class, feature]. Each minimises its weighted loss plus penalty x |W|² / 2.
 
     `targets` has each row's probability of each class.
     """
 
+    features = design.dense
+
     def tensor(values: object) -> torch.Tensor:
         return torch.tensor(np.array(values), dtype=features.dtype, device=features.device)
 
-    count, classes, width = len(penalties), targets.shape[1], features.shape[1]
+    count, classes, width = len(penalties), targets.shape[1], design.terms + features.shape[1]
     scale = len(features) - (len(consistency.parents) if consistency else 0)  # It keeps the loss near 1.
     weights = tensor(row_weights)[:, None] / scale
     wanted = weights * tensor(targets).T.contiguous()
-    penalty = tensor(penalties)[:, None, None] / scale * tensor([1] * (width - 1) + [0])
+    penalty = tensor(penalties)[:, None, None] / scale * tensor([1] * (width - 1) + [not design.has_bias])
     if consistency:
         agreement = tensor(consistency.weights) / scale
         sides = (
@@ -49,7 +74,7 @@ def fit_softmax(
 
     def objective(point: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         matrix = point.view(count, classes, width)
-        logs = (matrix.view(-1, width) @ features.T).view(count, classes, -1).log_softmax(dim=1)
+        logs = design.scores(matrix.view(-1, width)).view(count, classes, -1).log_softmax(dim=1)
         values = (penalty * matrix.square()).sum(dim=(1, 2)) / 2 - (wanted * logs).sum(dim=(1, 2))
         shares = logs.clamp_(min=_LEAST_LOG).exp()
         slopes = (shares * weights).sub_(wanted)
@@ -63,6 +88,6 @@ def fit_softmax(
                 values += (agreement * total[:, 0]).sum(dim=1) / 2
                 terms.addcmul_(side, total, value=-1).mul_(agreement[:, None] / 2)
                 slopes.scatter_add_(2, rows.expand_as(terms), terms)
-        return values, ((slopes.view(-1, len(features)) @ features).view_as(matrix) + penalty * matrix).flatten(1)
+        return values, (design.gradient(slopes.view(-1, len(features))).view_as(matrix) + penalty * matrix).flatten(1)
 
     return minimise(objective, features.new_zeros(count, classes * width), updates).view(count, classes, width)

@@ -22,5 +22,6 @@ class JobOptions(Options):
         metavar="BYTES",
         between=(256, 1 << 26),
     )
+    vector_cache: float = option(4.0, "gigabytes of vectors to keep for reruns", metavar="GB", between=(0, 1e6))
     dry_run: bool = option(False, "say what would be done and about how long it would take; write nothing")
     json: bool = option(False, "print the summary as JSON")

@@ -12,11 +12,12 @@ PRECISIONS = ("auto", "float32", "int8")
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MOST_COPIES = 1000
+ALIASES = {"unlabeled": "unlabelled"}
 
 
-def read_no_filter(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values with `no_filter` put as the settings hold it."""
-    values = dict(values)
+def read_aliases(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values with `no_filter` and `unlabeled` put as the settings hold them."""
+    values = {ALIASES.get(name, name): value for name, value in values.items()}
     if not isinstance(off := values.pop("no_filter", False), bool):
         raise UserError(f"--no-filter takes true or false, not {off!r}.")
     return values | {"min_similarity": None} if off else values
@@ -52,6 +53,10 @@ class Settings(Options):
         metavar="a,b",
         commas=True,
     )
+    unlabelled: tuple[str, ...] = option(
+        (), "texts for retrieve to label; makes the default edits describe,retrieve; repeatable", metavar="INPUT"
+    )
+    label_descriptions: str | None = option(None, "a table of label and description, for describe", metavar="FILE")
     edit_option: tuple[str, ...] = option((), "set an option of one edit; repeatable", metavar="EDIT.NAME=VALUE")
     strength: float = option(0.3, "perturbations per word of the text", between=(0, 1))
     copies: int = option(4, "the most copies of a row", between=(1, MOST_COPIES))
@@ -66,6 +71,11 @@ class Settings(Options):
     no_guards: bool = option(False, "let edits touch negations, numbers, names and the like, as the papers do")
     min_similarity: float | None = option(0.8, "drop copies under this cosine to their original", between=(-1, 1))
     encoder: str | None = option(None, f"the sentence encoder (default: {ENGLISH_ENCODER})", metavar="NAME_OR_DIR")
+    classifier: str | None = option(
+        None, "a fine-tuned transformers model as the teacher (default: a head on the encoder)", metavar="NAME_OR_DIR"
+    )
+    no_label_check: bool = option(False, "keep copies whatever the classifier says of them")
+    soft_labels: bool = option(False, "add aug_probabilities, the teacher's probability of each class")
     device: str = option("auto", "where models run: auto, cpu, cuda, cuda:N or mps", metavar="DEVICE")
     precision: str = option("auto", "auto takes 16 bits where scores keep within 0.001", choices=PRECISIONS)
     original_weight: float = option(0.5, "an original's share of its family's loss weight", between=(0, 1))
@@ -84,6 +94,8 @@ class Settings(Options):
             raise UserError("A policy needs the encoder to choose its edits. Leave out --no-filter, or --policy.")
         if self.policy and (self.edits or self.strength != Settings.strength):
             raise UserError("A policy chooses its own edits and their strength. Leave out --edits and --strength.")
+        if self.policy and (self.unlabelled or self.label_descriptions):
+            raise UserError("A policy chooses its own edits. Leave out --unlabelled and --label-descriptions.")
         if self.tags_column and self.spans_column:
             raise UserError("--tags-column is for lists of tokens, and --spans-column for texts. Give one of them.")
         for assignment in self.edit_option:
@@ -110,7 +122,7 @@ class Settings(Options):
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return super().from_dict(read_no_filter(values))
+        return super().from_dict(read_aliases(values))
 
     @property
     def filtered(self) -> bool:

@@ -1,8 +1,5 @@
 """Numbers for classes, which are the same in every part of an output."""
 
-import re
-
-import numpy as np
 import pyarrow as pa
 
 from varitext.dataset.parts import with_column
@@ -14,13 +11,17 @@ UNLABELLED = -100  # Torch's cross-entropy ignores it.
 
 
 def find_classes(snapshot: Snapshot, column: str) -> list[str]:
-    """In the order of a Hugging Face ClassLabel, or else sorted: whole numbers by value, then names."""
+    """Those of the soft labels, where the output has them."""
+    if snapshot.manifest.classes and column == snapshot.manifest.columns["label"]:
+        return snapshot.manifest.classes
     if known := class_names(snapshot.schema, column):
         return known
     found: set[str] = set()
     for shard in snapshot.shards("original"):
         found.update(*read_labels(snapshot.read(shard, [column]), column).names)
-    return sorted(found, key=lambda name: (int(name) if re.fullmatch(r"-?\d{1,18}", name) else np.inf, name))
+    from varitext.tables.census import in_order
+
+    return in_order(found)
 
 
 def with_class_numbers(table: pa.Table, column: str, classes: list[str]) -> pa.Table:

@@ -23,6 +23,7 @@ class Part(NamedTuple):
     copies: Shard | None
     bits: np.ndarray | None = None
     barred: tuple[int, ...] = ()
+    of_classes: bool = False  # `originals` holds the rows made for classes, each of which is a family by itself.
 
     @property
     def chosen(self) -> np.ndarray:

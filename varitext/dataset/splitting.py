@@ -18,8 +18,10 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
     manifest, parts = snapshot.manifest, [Part(*shards) for shards in snapshot.slices()]
     augmented, column = manifest.settings["split"], manifest.columns["split"]
     wanted = canonical(split or augmented)
-    if wanted == EVERY_SPLIT or (wanted == canonical(augmented) and not manifest.counts.get("left_out/split")):
-        return parts
+    is_augmented = wanted in (EVERY_SPLIT, canonical(augmented))
+    made = [Part(manifest.class_rows, None, of_classes=True)] if manifest.class_rows and is_augmented else []
+    if wanted == EVERY_SPLIT or (is_augmented and not manifest.counts.get("left_out/split")):
+        return parts + made
     if column is None:
         raise UserError(f"{snapshot.folder.url} has no split column to find {split!r} in. Use .split() to make one.")
     columns, settings = Columns((), None, None, column), Settings(split=wanted)
@@ -28,7 +30,7 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
     ]
     if split and not any(part.chosen.any() for part in parts):
         raise UserError(f"No row of {snapshot.folder.url} is in the split {split!r}. Check its column {column!r}.")
-    return parts
+    return parts + made
 
 
 def hold_out(

@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import pyarrow as pa
 
+from varitext.config.settings import Settings
 from varitext.dataset.classes import find_classes, with_class_numbers
 from varitext.dataset.order import Stretch, in_order, stretches
-from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families, Part, each
+from varitext.dataset.parts import FAMILY_COLUMNS, WEIGHT, Families, Part, each, with_column
 from varitext.dataset.splitting import hold_out, named_split
 from varitext.errors import UserError
 from varitext.output.snapshot import Snapshot
-from varitext.tables.columns import require_column
+from varitext.tables.columns import Columns, require_column
+from varitext.tables.selection import Selection
+from varitext.tables.whole import Whole
 
 if TYPE_CHECKING:
     import datasets
@@ -56,10 +59,16 @@ class Dataset:
 
     def originals(self) -> Self:
         """No augmentation: the originals alone, each with the weight of its whole family."""
-        return dataclasses.replace(self, with_copies=False)
+        return dataclasses.replace(self, with_copies=False, parts=[part for part in self.parts if not part.of_classes])
 
     def split(self, validation: float = 0.1, group: str | None = None, seed: int = 0) -> tuple[Self, Self]:
         """Training families and validation originals, which share no value of `group` and no text, even in a copy."""
+        if self.has_class_rows:
+            raise UserError(
+                f"{self.snapshot.folder.url} has rows that were made for whole classes. Every labelled row shaped "
+                "them, so none can serve for validation. Give the input a column `split` with the values train and "
+                'validation, run it again, and use load(DIR, split="validation").'
+            )
         if not isinstance(validation, numbers.Real) or not 0 < float(validation) < 1:
             raise UserError(f"The validation share is {validation!r}. Give a fraction between 0 and 1, such as 0.1.")
         group = group and require_column(self.snapshot.schema, group, "group=", self.snapshot.folder.url)
@@ -80,6 +89,11 @@ class Dataset:
     def classes(self) -> list[str]:
         """The whole output's classes, whichever of them this view holds; of the column last encoded, if any."""
         return self.encoded[-1][1] if self.encoded else find_classes(self.snapshot, self._label_column(None))
+
+    @property
+    def has_class_rows(self) -> bool:
+        """Whether the view holds rows of `describe` or `retrieve`."""
+        return any(part.of_classes for part in self.parts)
 
     @property
     def schema(self) -> pa.Schema:
@@ -108,9 +122,10 @@ class Dataset:
         return each(self._size, self.parts)
 
     def to_arrow(self, columns: Names = None) -> pa.Table:
-        """The originals in the order of the input, and then their copies."""
+        """The originals in the order of the input, then their copies, and then the rows made for classes."""
         read = each(lambda part: self.read(part, columns), self.parts)
         tables = [table for kind in (0, 1) for table in in_order(self._order, read, kind)]
+        tables += [read[-1].originals] if self.has_class_rows else []
         return pa.concat_tables(tables or [_no_rows(self.schema).select(self.find_columns(columns))])
 
     def to_pandas(self, columns: Names = None) -> "pandas.DataFrame":
@@ -135,7 +150,7 @@ class Dataset:
         columns = self.find_columns(columns)
         original_weight = self.original_weight if self.with_copies else 1.0
         as_written = part.bits is None and not part.barred and original_weight is None
-        needed = columns if as_written else list(dict.fromkeys(columns + FAMILY_COLUMNS))
+        needed = columns if as_written else list(dict.fromkeys(columns + FAMILY_COLUMNS + self._restoring))
         originals = self.snapshot.read(part.originals, needed)
         of_copies = needed if self.with_copies else FAMILY_COLUMNS
         families = Families(originals, self.snapshot.read(part.copies, of_copies) if part.copies else originals[:0])
@@ -145,6 +160,8 @@ class Dataset:
             families = families.filter(part.chosen)
         if original_weight is not None:
             families = families.reweighted(original_weight)
+        if self._restoring:
+            families = families._replace(originals=self._restored(families.originals))
         originals = self._finished(families.originals, columns)
         return Families(originals, self._finished(families.copies, columns) if self.with_copies else originals[:0])
 
@@ -162,6 +179,8 @@ class Dataset:
             for table in in_order(self._order, map(self.read, self.parts), kind):
                 for batch in table.to_batches(1024):
                     yield from batch.to_pylist()
+        if self.has_class_rows:
+            yield from self.read(self.parts[-1]).originals.to_pylist()
 
     def __getitem__(self, key: str | int | slice) -> Any:
         """A column by name. Or a row, or a range of rows as columns, for which all rows are read once and kept."""
@@ -172,7 +191,7 @@ class Dataset:
         return self._table.slice(range(len(self._table))[key], 1).to_pylist()[0]
 
     def __repr__(self) -> str:
-        originals = sum(size.families for size in self.sizes)
+        originals = sum(size.families for part, size in zip(self.parts, self.sizes, strict=True) if not part.of_classes)
         return (
             f"<varitext dataset {self.snapshot.folder.url}: {originals:,} originals, {len(self) - originals:,} copies>"
         )
@@ -186,8 +205,23 @@ class Dataset:
         plain = dataclasses.replace(self, encoded=())
         return stretches(self.snapshot.manifest, lambda number: plain.read(self.parts[number], "aug_source"))
 
+    @property
+    def _restoring(self) -> list[str]:
+        """Without the rows made for classes, the originals take their weight back. That needs these columns."""
+        manifest = self.snapshot.manifest
+        needed = manifest.shares and not self.with_copies
+        return list(filter(None, (manifest.columns["label"], manifest.columns["split"]))) if needed else []
+
+    def _restored(self, originals: pa.Table) -> pa.Table:
+        manifest = self.snapshot.manifest
+        columns = Columns.parse(manifest.columns)
+        selection = Selection(originals, columns, Settings(split=manifest.settings["split"]))
+        shares = selection.quota(Whole(columns, shares=manifest.shares)).weights
+        return with_column(originals, WEIGHT, pa.array(originals[WEIGHT].to_numpy() / shares))
+
     def _size(self, part: Part) -> Size:
-        if part.bits is None and not part.barred and not self.snapshot.manifest.settings["balance"]:
+        manifest = self.snapshot.manifest
+        if part.bits is None and not (part.barred or manifest.settings["balance"] or manifest.shares):
             copies = part.copies.rows if part.copies and self.with_copies else 0
             return Size(part.originals.rows, part.originals.rows + copies, part.originals.rows)
         families = self.read(part, [WEIGHT])

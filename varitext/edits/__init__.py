@@ -89,6 +89,10 @@ class Edit:
         return None
 
 
+class ClassEdit(Edit):
+    """It makes rows for a class as a whole, from what the corpus lacks. `kernel/lessons.py` runs it."""
+
+
 _PARSERS: dict[Any, Any] = {int: int, float: float, bool: {"true": True, "false": False}.__getitem__}
 
 

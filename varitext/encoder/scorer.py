@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import torch
+
+from varitext.models.memo import Memo, cosines
+from varitext.text.texts import Texts as Packed
 
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
@@ -25,25 +27,15 @@ def distinct(texts: Texts) -> tuple[list[str], np.ndarray]:
 
 
 class Scorer:
-    """For one batch of originals, and one thread. It embeds an original when it is first needed, and no pair twice."""
+    """For one batch of originals. It embeds an original when it is first needed, and no text twice."""
 
     def __init__(self, encoder: "Encoder", originals: Texts) -> None:
-        self._encoder = encoder
-        self._originals, self._places = distinct(originals)
-        self._vectors = torch.empty(len(self._originals), encoder.width, dtype=torch.float32, device=encoder.devices[0])
-        self._embedded: set[int] = set()
-        self._scores: dict[tuple[int, str], float] = {}
+        self._originals = Packed.from_list(as_strings(originals))
+        self._embed = Memo(lambda sides: encoder.embed(sides[0].to_arrow()))
 
     def similarity(self, candidates: Texts, parents: np.ndarray) -> np.ndarray:
         """The cosine of each candidate and the original that `parents` names by its row."""
-        pairs = list(zip(self._places[np.asarray(parents, np.int64)].tolist(), as_strings(candidates), strict=True))
-        if fresh := [pair for pair in dict.fromkeys(pairs) if pair not in self._scores]:
-            owners = [owner for owner, _ in fresh]
-            needed = sorted(set(owners) - self._embedded)
-            texts, rows = distinct([self._originals[owner] for owner in needed] + [text for _, text in fresh])
-            vectors = self._encoder.vectors(texts)
-            self._vectors[needed] = vectors[: len(needed)]
-            self._embedded.update(needed)
-            cosines = (vectors[rows[len(needed) :]] * self._vectors[owners]).sum(1).clamp_(-1, 1)
-            self._scores.update(zip(fresh, cosines.tolist(), strict=True))
-        return np.array([self._scores[pair] for pair in pairs], np.float32)
+        if not len(candidates):
+            return np.zeros(0, np.float32)
+        originals = self._originals.take(np.arange(self._originals.size)[np.asarray(parents, np.int64)])
+        return cosines(self._embed, originals, Packed.from_list(as_strings(candidates)))

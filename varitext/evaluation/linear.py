@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from varitext.classifier.features import head_inputs
-from varitext.classifier.softmax import BIAS, Consistency, fit_softmax
+from varitext.classifier.softmax import BIAS, Consistency, Design, fit_softmax
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.copies import Families
@@ -59,4 +59,4 @@ def fit_arms(
     pulls = [arm.consistency * families.weights(0)[families.originals :] for arm, _ in models]
     consistency = Consistency(families.parents[families.originals :], pulls) if np.any(pulls) else None
     targets = np.eye(classes, dtype=np.float32)[families.labels]
-    return fit_softmax(features, targets, weights, [1 / c for _, c in models], updates, consistency)
+    return fit_softmax(Design(features), targets, weights, [1 / c for _, c in models], updates, consistency)

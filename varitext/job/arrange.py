@@ -8,21 +8,24 @@ from varitext.formats.discovery import as_a_place
 from varitext.formats.schemas import unify
 from varitext.job.corpus import Corpus
 from varitext.job.description import Job
-from varitext.job.gather import Errand, errands
+from varitext.job.gather import Errand, Summary, errands
+from varitext.job.ingest import PoolFile
 from varitext.job.lineage import Lineage
 from varitext.job.packing import tasks_of
-from varitext.job.shape import Shape
+from varitext.job.shape import Shape, load_blob
+from varitext.job.tasks import Piece
 from varitext.kernel.resolving import checks_of, output_schema
 from varitext.output.folder import DRAFT
-from varitext.output.manifest import Manifest, Source, decode_schema, encode_schema, read_manifest
+from varitext.output.manifest import Checker, Manifest, Source, decode_schema, encode_schema, parse, read_manifest
 from varitext.tables.columns import resolve_columns, with_text_types
 from varitext.tables.files import check_files
 
 
-def arrange(job: Job, read: Iterable[Source]) -> list[tuple[int, Errand]]:
+def arrange(job: Job, read: Iterable[Source | PoolFile]) -> list[tuple[int, Errand]]:
     """Returns what must be looked at before any row is augmented."""
     folder, orders, settings = job.folder, job.orders(), job.settings
-    lineage = Lineage(job, read_manifest(folder) if orders["builds_on"] else None, read)
+    previous, read = read_manifest(folder) if orders["builds_on"] else None, list(read)
+    lineage = Lineage(job, previous, [file for file in read if isinstance(file, Source)])
     sources, tasks = lineage.sources, tasks_of(job, lineage.sources)
     where = as_a_place([source.url for source in sources] or [job.output])
     if not tasks:
@@ -55,9 +58,30 @@ def arrange(job: Job, read: Iterable[Source]) -> list[tuple[int, Errand]]:
         schema=encode_schema(output_schema(schema, settings)),
         last_run={"files_read": len(orders["read"]), "removed": 0, **lineage.counts},
         notes=list(dict.fromkeys(orders["notes"] + lineage.notes + corpus.absent_values())),
+        other_inputs=parse(orders["other_inputs"], list[tuple[str, str, int, str]]),
+        checker=None if orders["replaces"] else _fixed_checker(job, previous),
         left_out=orders["left_out"],
         inputs=sources,
     )
     folder.write(DRAFT, draft.encode())
     shape = Shape(encode_schema(schema), columns._asdict()).save(folder)
-    return errands(job, tasks, columns, shape)
+    pool = sorted((file for file in read if isinstance(file, PoolFile)), key=lambda file: file.url)
+    return errands(
+        job,
+        tasks,
+        draft,
+        Summary(
+            shape,
+            held_out=[keys for file in pool for keys in file.held_out],
+            pool_slices=[Piece(file.url, file.url, part) for file in pool for part in file.slices],
+        ),
+    )
+
+
+def _fixed_checker(job: Job, previous: Manifest | None) -> Checker | None:
+    """That of the output's first run, unless its file was lost."""
+    checker = previous.checker if previous else None
+    try:
+        return checker if not checker or not checker.digest or load_blob(job.folder, checker.digest) else None
+    except FileNotFoundError:
+        return None

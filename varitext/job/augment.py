@@ -11,17 +11,18 @@ from varitext.errors import UserError
 from varitext.job.description import Job
 from varitext.job.fingerprint import changed, fingerprint, in_words
 from varitext.job.receipts import receipt_path, staged_receipt
-from varitext.job.shape import Shape, load_held_out
+from varitext.job.shape import Shape
 from varitext.job.tasks import Task, reshaped, rows_of
+from varitext.job.teaching import whole_of
+from varitext.job.vectors import encoder_store
 from varitext.job.watch import watch_of
 from varitext.kernel.audit import audit
 from varitext.kernel.augmenter import Augmenter, Result
-from varitext.kernel.resolving import output_schema
+from varitext.kernel.resolving import choices_of, output_schema
 from varitext.output.folder import AUGMENTED, ORIGINAL
 from varitext.output.manifest import Receipt, Shard, decode_schema
 from varitext.output.shards import read_shard, stage_table
 from varitext.tables.columns import Columns, given_ids
-from varitext.tables.whole import Whole
 
 
 class SliceWorker:
@@ -30,7 +31,7 @@ class SliceWorker:
     def __init__(self, job: Job, shape: str) -> None:
         self.job, self.folder, self.shape = job, job.folder, Shape.load(job, shape)
         self.schema, self.columns = decode_schema(self.shape.schema), Columns.parse(self.shape.columns)
-        self.whole = Whole(self.columns, self.shape.class_weights, load_held_out(self.folder, self.shape.held_out))
+        self.whole = whole_of(job, self.shape)
 
     @functools.cached_property
     def augmenter(self) -> Augmenter:
@@ -42,7 +43,9 @@ class SliceWorker:
                 "Give all machines the same varitext, encoder, lexicon and policy, and leave them alone during a run."
             )
         augmenter = Augmenter(job.settings)
-        if job.settings.filtered:
+        if self.shape.checker or self.shape.teacher:  # The heads were fitted on some of the originals.
+            augmenter.embed = functools.partial(encoder_store(job), keep=False)  # type: ignore[method-assign]
+        if job.settings.filtered and choices_of(job.settings):
             _ = augmenter.encoder  # Loaded now, so that a receipt's time is that of its rows alone.
         return augmenter
 
@@ -66,12 +69,15 @@ class SliceWorker:
             return None
         schema = output_schema(self.schema, self.job.settings)
         tables = [reshaped(read_shard(self.folder, shard), schema) for shard in earlier.shards]
+        changed = earlier.schema != shape.schema_digest
         if earlier.audit != shape.audit:
             found = audit(tables[0], tables[1] if tables[1:] else tables[0][:0], self.whole, self.job.settings)
-            if found is None or found["left_out/held_out"] != counts.get("left_out/held_out", 0):
+            if found is None or found.counts["left_out/held_out"] != counts.get("left_out/held_out", 0):
                 return None
-            counts = counts | found
-        shards = earlier.shards if earlier.schema == shape.schema_digest else self._stage(task, tables)
+            counts = counts | found.counts
+            if found.reweighted:
+                tables, changed = found.reweighted, True
+        shards = self._stage(task, tables) if changed else earlier.shards
         watch_of(self.job.run).advance(task.rows)
         return dataclasses.replace(earlier, schema=shape.schema_digest, shards=shards, counts=counts, audit=shape.audit)
 

@@ -30,6 +30,8 @@ class Job:
     text_columns: tuple[str, ...]
     threads: int | None = None  # The local runner's threads. A cluster shares out the work by itself.
 
+    vector_bytes: int = 0
+
     @functools.cached_property
     def folder(self) -> Folder:
         return Folder(self.output)

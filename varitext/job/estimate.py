@@ -7,6 +7,7 @@ from varitext.job.survey import Survey
 _SCORING_RATE, _EDITING_RATE = 3_600, 12_000_000
 _START, _MODEL_START = 2.0, 3.0
 _SECONDS_A_FILE = 0.001
+_TEXTS_A_ROW = 5.5  # That the default job encodes, where one of the pool is encoded once.
 
 
 def estimate_seconds(survey: Survey, workers: int) -> float:
@@ -35,4 +36,6 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
             text += file.size * share
     if job.settings.balance or survey.replaces:  # Other class counts, or other settings, change every slice.
         text = share * (sum(file.size for file in found.read) + sum(source.size for source in found.current))
+    if not survey.previous:  # A rerun finds most of the pool's vectors stored.
+        text += sum(file.size for file in found.others["unlabelled"]) * rate / (_SCORING_RATE * _TEXTS_A_ROW)
     return _START + _MODEL_START * bool(work) + len(found.read) * _SECONDS_A_FILE + text / rate / workers

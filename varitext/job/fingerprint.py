@@ -8,11 +8,15 @@ from varitext.agent.folder import policy_digest
 from varitext.config.options import flag
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
-from varitext.kernel.resolving import checks_of, edits_of
+from varitext.kernel.resolving import checks_of, edits_of, needs_encoder
 from varitext.lexicon import lexicon_digest
+from varitext.models.hub import CLASSIFIER, find_model
 
-# The first three count by their content, and held-out texts are input. The last two change no row that is written.
-_LEFT_OUT = ("encoder", "lexicon", "policy", "held_out", "device", "bad_rows")
+_LEFT_OUT = (
+    *("encoder", "lexicon", "policy", "classifier"),  # These count by their content, not their place.
+    *("held_out", "unlabelled", "label_descriptions"),  # These are input, and may change from run to run.
+    *("device", "bad_rows"),  # These change no row that is written.
+)
 _OPTIONS = Settings().to_dict() | ReadOptions().to_dict()
 
 
@@ -27,6 +31,10 @@ def fingerprint(settings: Settings, read_options: ReadOptions) -> dict[str, Any]
         found |= {f"{edit.name}.{name}": value for name, value in edit.fingerprint(settings).items()}
     for check in checks_of(settings):
         found |= check.fingerprint(settings)
+    if needs_encoder(settings):
+        found["encoder_revision"] = find_model(values["encoder"]).revision
+    if settings.classifier:
+        found["classifier_revision"] = find_model(settings.classifier, CLASSIFIER).revision
     if settings.policy:
         found["policy_digest"] = policy_digest(settings.policy)
     found = json.loads(json.dumps(found))  # As the manifest will give it back.

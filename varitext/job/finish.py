@@ -50,7 +50,7 @@ def _fill_in(manifest: Manifest, tasks: dict[str, dict[str, int]], receipts: Ite
                 rows.append(part.rows)
     recipes = {receipt.recipe for receipt in manifest.receipts()}
     manifest.earlier = {recipe: marks for recipe, marks in manifest.earlier.items() if recipe in recipes}
-    counts: Counter[str] = Counter()
+    counts = Counter(manifest.class_row_counts)
     for receipt in manifest.receipts():
         counts.update(receipt.counts)
     manifest.counts = dict(sorted(counts.items()))

@@ -3,8 +3,9 @@
 import dataclasses
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from varitext import storage
@@ -15,6 +16,7 @@ from varitext.formats.source import BadRow
 from varitext.job import slicing
 from varitext.job.description import Job, RunFailed
 from varitext.job.watch import watch_of
+from varitext.kernel.pool import pool_tables
 from varitext.output.folder import BAD_ROWS, SOURCES, Folder
 from varitext.output.manifest import Shard, Slice, Source, digest, encode_schema, parse
 from varitext.output.shards import stage_file, staged_path
@@ -30,16 +32,32 @@ class Reading:
     file: InputFile
     origin: str
     held: list[str]
+    is_pool: bool = False
+
+
+@dataclasses.dataclass
+class PoolFile:
+    """A file of unlabelled texts. Its slices hold those alone, and its own test rows are held out."""
+
+    url: str
+    slices: list[Slice]
+    held_out: list[np.ndarray]
 
 
 def list_readings(job: Job) -> list[tuple[int, Reading]]:
-    readings = [parse(values, Reading) for values in job.orders()["read"]]
+    orders = job.orders()
+    readings = parse(orders["read"], list[Reading])
+    readings += [Reading(file, file.url, [], True) for file in parse(orders["others"]["unlabelled"], list[InputFile])]
     return job.deal(readings, [reading.file.size + _COST_OF_A_FILE for reading in readings])
 
 
-def ingest(job: Job, reading: Reading) -> Source:
+def ingest(job: Job, reading: Reading) -> Source | PoolFile:
     """An interrupted run's record of a large file is used again, unless the file has changed since."""
     file, folder = reading.file, job.folder
+    if reading.is_pool:
+        keys: list[np.ndarray] = []
+        tables = pool_tables(file, job.read_options, job.settings, job.text_columns, keys)
+        return PoolFile(file.url, _stage(job, reading, tables, ["text"]), keys)
     if file.size < _COST_OF_A_FILE:
         return _read_unchanged(job, reading)
     key = digest(
@@ -98,7 +116,7 @@ class _BadRows:
 
 
 def _read(job: Job, reading: Reading) -> Source:
-    file, folder, held, watch = reading.file, job.folder, set(reading.held), watch_of(job.run)
+    file, folder = reading.file, job.folder
     schema: pa.Schema | None = None
     bad_rows, evidence = _BadRows(folder, reading.origin), Counter[str]()
 
@@ -110,17 +128,9 @@ def _read(job: Job, reading: Reading) -> Source:
             elif table.schema != schema:
                 schema = unify({file.url: schema, f"{file.url} (further on)": table.schema})
             observe(table, job.text_columns, evidence)
-            watch.advance(len(table))
             yield table
 
-    slices, first_row = [], 0
-    for table, text_size in slicing.cut(tables(), job.text_columns, job.slice_size, job.settings.most_copies):
-        data = slicing.encode(table)
-        key = slicing.slice_key(reading.origin, first_row, data)
-        if key not in held:
-            folder.write(slicing.slice_path(key), data)
-        slices.append(Slice(key, first_row, len(table), text_size))
-        first_row += len(table)
+    slices = _stage(job, reading, tables(), job.text_columns)
     partitions = [list(pair) for pair in file.partitions]
     encoded = encode_schema(schema) if schema else None
     return Source(
@@ -134,3 +144,17 @@ def _read(job: Job, reading: Reading) -> Source:
         reading.origin,
         evidence=dict(evidence),
     )
+
+
+def _stage(job: Job, reading: Reading, tables: Iterator[pa.Table], text: Sequence[str]) -> list[Slice]:
+    held = set(reading.held)
+    slices, first_row = [], 0
+    for table, text_size in slicing.cut(tables, text, job.slice_size, job.settings.most_copies):
+        data = slicing.encode(table)
+        key = slicing.slice_key(reading.origin, first_row, data)
+        if key not in held:
+            job.folder.write(slicing.slice_path(key), data)
+        slices.append(Slice(key, first_row, len(table), text_size))
+        first_row += len(table)
+        watch_of(job.run).advance(len(table))
+    return slices

@@ -7,7 +7,7 @@ from varitext.config.reading import ReadOptions
 from varitext.config.run import JobOptions
 from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.discovery import InputFile, a_few, discover
+from varitext.formats.discovery import Discovery, InputFile, a_few, discover
 from varitext.job.missing import lost
 from varitext.output.folder import Folder
 from varitext.output.manifest import Manifest, Source
@@ -15,8 +15,7 @@ from varitext.output.manifest import Manifest, Source
 
 class Listing(NamedTuple):
     files: list[InputFile]
-    held_out: list[InputFile]
-    named: list[InputFile]  # Those among `held_out` that --held-out names.
+    others: dict[str, list[InputFile]]  # By role: "test", "held_out", "unlabelled" and "label_descriptions".
     left_out: dict[str, str]
     notes: list[str]
     absent: UserError | None  # An input that is not there, which may be no fault in a rerun.
@@ -29,10 +28,13 @@ class Inventory:
     current: list[Source]
     gone: list[Source]
     withdrawn: list[Source]  # Still there, but now known to be test files or no data. Their rows go.
-    held_out: list[InputFile]
-    named: list[InputFile]
+    others: dict[str, list[InputFile]]
     left_out: list[str]
     newly_left_out: dict[str, str]
+
+    @property
+    def other_inputs(self) -> list[tuple[str, str, int, str]]:
+        return [(role, file.url, file.size, file.stamp) for role, files in self.others.items() for file in files]
 
     def notes(self) -> list[str]:
         notes = [f"New, and left out: {url}: {why}." for url, why in list(self.newly_left_out.items())[:5]]
@@ -53,16 +55,25 @@ def list_inputs(
         found, absent = discover(options.inputs, reading, settings.split, (folder.url,), missing_ok=True), error
         if options.overwrite and not options.missing:
             raise
-    named = []
+    named, pool, described, notes = [], Discovery([], []), [], list(found.notes)
     if settings.held_out:
         from varitext.tables.held_out import named_files
 
         named = named_files(settings, reading, folder.url)
-    files = [file for file in found.files if file.url not in {one.url for one in named}] if named else found.files
+    if settings.unlabelled:
+        pool = discover(settings.unlabelled, reading, settings.split, exclude=(folder.url,))
+        notes += [f"In --unlabelled: {note}" for note in pool.notes]
+    if settings.label_descriptions:
+        described = discover(settings.label_descriptions, ReadOptions()).files
+    apart = {file.url for file in (*named, *described)}
+    files, unlabelled, tests = (
+        [file for file in some if file.url not in apart]
+        for some in (found.files, pool.files, found.held_out + pool.held_out)
+    )
     if found.files and not files:
         raise UserError("--held-out names every input file, so there is nothing to augment. Name the test files alone.")
-    held_out = sorted({file.url: file for file in (*found.held_out, *named)}.values(), key=lambda file: file.url)
-    return Listing(files, held_out, named, found.left_out, list(found.notes), absent)
+    others = {"test": tests, "held_out": named, "unlabelled": unlabelled, "label_descriptions": described}
+    return Listing(files, others, found.left_out | pool.left_out, notes, absent)
 
 
 def take_inventory(
@@ -74,7 +85,9 @@ def take_inventory(
         file for file in listing.files if read_all or not _is_current(in_place.get(file.url), file, reading, broken)
     ]
     to_read, there = {file.url for file in read}, {file.url for file in listing.files}
-    barred = {file.url for file in listing.held_out} | (listing.left_out.keys() if upgraded else set())
+    barred = {file.url for role in ("test", "held_out") for file in listing.others[role]} | (
+        listing.left_out.keys() if upgraded else set()
+    )
     current, gone, withdrawn = list[Source](), list[Source](), list[Source]()
     for source in earlier:
         if source.url in to_read and source.state != "displaced":
@@ -85,9 +98,7 @@ def take_inventory(
             (withdrawn if source.url in barred else gone).append(source)
     known = set(previous.left_out) if previous and not read_all else listing.left_out.keys()
     newly = {url: why for url, why in listing.left_out.items() if url not in known}
-    return Inventory(
-        in_place, read, current, gone, withdrawn, listing.held_out, listing.named, sorted(listing.left_out), newly
-    )
+    return Inventory(in_place, read, current, gone, withdrawn, listing.others, sorted(listing.left_out), newly)
 
 
 def _is_current(source: Source | None, file: InputFile, reading: ReadOptions, broken: set[str]) -> bool:

@@ -10,8 +10,9 @@ from varitext.job.description import Job
 from varitext.job.gather import Summary
 from varitext.job.packing import tasks_of
 from varitext.job.receipts import adopt_staged_receipts
-from varitext.job.shape import Shape, load_held_out, save_held_out
+from varitext.job.shape import Shape, load_keys, save_keys
 from varitext.job.tasks import Task
+from varitext.job.teaching import learn
 from varitext.job.watch import watch_of
 from varitext.output.folder import DRAFT, PLAN, Folder
 from varitext.output.manifest import HeldOut, Manifest, decode_schema, digest, read_manifest
@@ -36,24 +37,24 @@ def plan(job: Job, summary: Summary) -> list[tuple[int, Task]]:
         draft.class_weights, strays = balance(draft.class_counts)
         notes += [_stray_note(strays, draft.class_counts)] if strays else []
     held_out = KeySet(summary.held_out)
-    files = [(file["url"], file["size"], file["stamp"]) for file in orders["held_out"]]
-    draft.held_out = HeldOut(files, len(held_out), save_held_out(folder, held_out))
+    draft.held_out = HeldOut(len(held_out), save_keys(folder, held_out))
     draft.notes = list(dict.fromkeys(draft.notes + notes))
+    shape = Shape.load(job, summary.shape)
+    learn(job, summary, draft, shape, held_out)
     facts = _facts(draft, job.settings)
     if previous and _facts(previous, job.settings) == facts:
         made_by = {done.recipe: previous.fingerprint_of(done) for done in previous.receipts()}
         draft.earlier = {recipe: marks for recipe, marks in made_by.items() if marks != job.fingerprint}
 
-    shape = Shape.load(job, summary.shape)
     scores = decode_schema(draft.schema).names[len(decode_schema(shape.schema)) + len(ADDED) :]
     shape = dataclasses.replace(
         shape,
         schema_digest=digest(shape.schema, *scores),
         class_weights=draft.class_weights,
         held_out=draft.held_out.digest,
-        recipe=digest(job.fingerprint, facts),
+        recipe=digest(job.fingerprint, facts, shape.checker),
         standing=sorted(draft.earlier),
-        audit=digest(draft.held_out.digest, job.fingerprint)[:8],
+        audit=digest(draft.held_out.digest, job.fingerprint, draft.shares)[:8],
         frees_texts=previous is not None and _frees_texts(folder, previous.held_out, held_out),
     )
     tasks, name = tasks_of(job, draft.inputs), shape.save(folder)
@@ -72,15 +73,23 @@ def _facts(manifest: Manifest, settings: Settings) -> str:
     selecting = list(filter(None, (find_column(schema, condition.column) for condition in conditions(settings))))
     types = [str(schema.field(name).type) for name in (*columns.used, *selecting)]
     weights: Any = manifest.class_weights
-    if counts and weights is None:  # Before format 3, no class was a stray.
+    if counts and weights is None and manifest.format_version < 3:  # Before format 3, no class was a stray.
         weights = {name: max(counts.values()) / count for name, count in counts.items()}
     joined = [name for name in selecting if has_joined_labels(schema, name)]
-    return digest(columns._asdict(), types, str((schema.metadata or {}).get(b"huggingface")), weights or None, joined)
+    return digest(
+        columns._asdict(),
+        types,
+        str((schema.metadata or {}).get(b"huggingface")),
+        weights or None,
+        joined,
+        manifest.teacher,
+        manifest.classes,
+    )
 
 
 def _frees_texts(folder: Folder, before: HeldOut, now: KeySet) -> bool:
     with contextlib.suppress(FileNotFoundError):
-        return not now.has(load_held_out(folder, before.digest).keys).all()
+        return not now.has(load_keys(folder, before.digest).keys).all()
     return True
 
 

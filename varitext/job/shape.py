@@ -1,14 +1,16 @@
 """What every worker must know of the corpus as a whole. It lies in `_work`, under a digest of itself."""
 
 import dataclasses
+import errno
 import hashlib
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from varitext.job.description import Job
 from varitext.job.tasks import Task
-from varitext.output.folder import HELD_OUT, SHAPES, Folder
+from varitext.output.folder import BLOBS, SHAPES, Folder
 from varitext.output.manifest import Receipt, digest
 from varitext.tables.folding import KeySet
 
@@ -23,6 +25,11 @@ class Shape:
     recipe: str = ""
     standing: list[str] = dataclasses.field(default_factory=list)  # Other versions' recipes, whose slices stand.
     audit: str = ""
+    shares: dict[str, float] | None = None
+    classes: list[str] = dataclasses.field(default_factory=list)  # As a trainer numbers them.
+    checker: str = ""
+    teacher: str = ""
+    query: dict[str, Any] | None = None  # What the pool is scored by.
     frees_texts: bool = False  # Some texts that were held out no longer are.
 
     def save(self, folder: Folder) -> str:
@@ -44,13 +51,21 @@ class Shape:
         return receipt.key == task.key and receipt.recipe in (self.recipe, *self.standing)
 
 
-def load_held_out(folder: Folder, name: str) -> KeySet:
-    return KeySet([np.frombuffer(folder.read(f"{HELD_OUT}/{name}"), "<u8")] if name else [])
-
-
-def save_held_out(folder: Folder, keys: KeySet) -> str:
-    if not keys:
-        return ""
-    data = keys.keys.astype("<u8").tobytes()
-    folder.write(f"{HELD_OUT}/{(name := hashlib.sha256(data).hexdigest()[:32])}", data)
+def save_blob(folder: Folder, data: bytes | pa.Buffer) -> str:
+    folder.write(f"{BLOBS}/{(name := hashlib.sha256(data).hexdigest()[:32])}", data)
     return name
+
+
+def load_blob(folder: Folder, name: str) -> bytes:
+    data = folder.read(f"{BLOBS}/{name}")
+    if hashlib.sha256(data).hexdigest()[:32] != name:
+        raise FileNotFoundError(errno.ENOENT, "A work file is damaged", folder.url_of(f"{BLOBS}/{name}"))
+    return data
+
+
+def load_keys(folder: Folder, name: str) -> KeySet:
+    return KeySet([np.frombuffer(load_blob(folder, name), "<u8")] if name else [])
+
+
+def save_keys(folder: Folder, keys: KeySet) -> str:
+    return save_blob(folder, keys.keys.astype("<u8").tobytes()) if keys else ""

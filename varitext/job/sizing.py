@@ -15,7 +15,8 @@ def model_work(settings: Settings) -> float:
     """What models have to do for a byte of text, where the default job's is 1."""
     costs = [sum(edit.cost for edit in edits) for edits in choices_of(settings).values()]
     costs = [_COST_OF_A_POLICY + sum(costs)] if settings.policy else costs
-    return (settings.filtered + statistics.mean(costs)) * settings.copies / 4
+    of_copies = (settings.filtered + statistics.mean(costs)) * settings.copies / 4 if costs else 0
+    return max(of_copies, 0.5 * bool(settings.unlabelled or settings.soft_labels))
 
 
 def slice_size(settings: Settings, local: bool) -> int:

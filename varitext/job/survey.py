@@ -9,6 +9,7 @@ from varitext import storage
 from varitext.config.reading import ReadOptions
 from varitext.config.run import JobOptions
 from varitext.config.settings import Settings
+from varitext.edits.describe import read_descriptions
 from varitext.errors import UserError
 from varitext.formats.discovery import InputFile
 from varitext.job.description import Job
@@ -37,18 +38,15 @@ class Survey:
     strays: list[str]
     notes: list[str]
     head: Head | None
+    descriptions: dict[str, list[str]]
 
     @property
     def nothing_to_do(self) -> bool:
         found, previous = self.inventory, self.previous
         if not previous or found.read or found.newly_left_out or self.replaces or self.upgraded or self.missing.broken:
             return False
-        if self.job.settings.held_out != tuple(previous.settings.get("held_out") or ()):
-            return False
         loses_rows = found.withdrawn or (found.gone and self.missing.choice != "keep")
-        return (
-            not loses_rows and [(file.url, file.size, file.stamp) for file in found.held_out] == previous.held_out.files
-        )
+        return not loses_rows and found.other_inputs == previous.other_inputs
 
     def write_orders(self) -> None:
         found, broken = self.inventory, set(self.missing.broken)
@@ -69,8 +67,9 @@ class Survey:
             "current": [source.origin for source in found.current],
             "withdrawn": [source.url for source in found.withdrawn],
             "missing": self.missing,
-            "held_out": found.held_out,
-            "named": [file.url for file in found.named],
+            "others": found.others,
+            "other_inputs": found.other_inputs,
+            "descriptions": self.descriptions,
             "left_out": found.left_out,
             "notes": self.notes,
         }
@@ -95,7 +94,7 @@ def survey(
         )
 
     upgraded = previous is not None and previous.fingerprint != marks and not changes
-    replaces = bool(changes or (options.overwrite and previous and (upgraded or previous.earlier)))
+    replaces = bool(changes or (options.overwrite and previous and (upgraded or _differs_from_fresh(previous))))
 
     condition = inspect(folder, previous)
     broken = {*condition.missing, *condition.damaged}
@@ -119,8 +118,17 @@ def survey(
     recorded = previous.slice_size if previous and not changes else None
     size = options.slice_size or _staged_size(folder, marks) or recorded or slice_size(settings, local=bool(threads))
     text = head.text_columns if head else tuple(previous.columns["text"] if previous else ())
-    job = Job(uuid.uuid4().hex, folder.url, settings, reading, marks, size, text, threads)
-    return Survey(job, previous, replaces, upgraded, given, found, missing, strays, notes, head)
+    job = Job(
+        uuid.uuid4().hex, folder.url, settings, reading, marks, size, text, threads, int(options.vector_cache * 1e9)
+    )
+    return Survey(
+        job, previous, replaces, upgraded, given, found, missing, strays, notes, head, read_descriptions(settings)
+    )
+
+
+def _differs_from_fresh(manifest: Manifest) -> bool:
+    """Slices of another varitext stand in it, or its label check's head was fitted on other rows."""
+    return bool(manifest.earlier or (manifest.checker and manifest.checker.corpus_rows != manifest.counts.get("rows")))
 
 
 def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) -> Settings:
@@ -135,8 +143,9 @@ def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) 
     settings = resolved(settings, language)
     values = settings.to_dict()
     places = [name for name in ("lexicon", "policy") if values[name]]
-    if values["encoder"] and os.path.isdir(os.path.expanduser(values["encoder"])):
-        places.append("encoder")
+    places += [
+        name for name in ("encoder", "classifier") if values[name] and os.path.isdir(os.path.expanduser(values[name]))
+    ]
     return settings.replace(**{name: storage.full_url(values[name]) for name in places})
 
 

@@ -36,12 +36,12 @@ def given_options(settings: Settings, reading: ReadOptions) -> list[str]:
 
 
 def is_upgrade(before: dict[str, Any], now: dict[str, Any]) -> bool:
-    return any(name == "algorithm_version" or name.endswith("_check") for name in changed(before, now))
+    return any(name == "algorithm_version" or _is_a_check(name) for name in changed(before, now))
 
 
 def users_changes(previous: Manifest, now: dict[str, Any], settings: Settings, given: list[str]) -> list[str]:
     """The entries of the fingerprint that differ through an option given then or now, or through a user's edit."""
-    names = [name for name in changed(previous.fingerprint, now) if not name.endswith("_check")]
+    names = [name for name in changed(previous.fingerprint, now) if not _is_a_check(name)]
     if not is_upgrade(previous.fingerprint, now):
         return names
     chosen = {*given, *_given_before(previous)}
@@ -54,6 +54,10 @@ def users_changes(previous: Manifest, now: dict[str, Any], settings: Settings, g
         return name.removesuffix("_revision").removesuffix("_digest") in chosen
 
     return [name for name in names if is_users(name)]
+
+
+def _is_a_check(name: str) -> bool:
+    return name.endswith("_check") and name != "no_label_check"
 
 
 def _given_before(manifest: Manifest) -> list[str]:

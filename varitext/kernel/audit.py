@@ -1,16 +1,19 @@
 """Whether copies that were made earlier still hold, after an upgrade or with more held-out texts."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varitext.checks import Round, Tools
+from varitext.checks import Round
 from varitext.checks.guards import Guards
 from varitext.config.settings import Settings
+from varitext.edits import ClassEdit
 from varitext.kernel.augmenter import Augmenter
 from varitext.kernel.resolving import edits_of
+from varitext.output.weights import share_out
 from varitext.tables.held_out import row_keys
 from varitext.tables.intake import text_of
 from varitext.tables.selection import Selection
@@ -19,14 +22,21 @@ from varitext.text.texts import Texts
 from varitext.text.verdicts import KEPT
 
 
-def audit(originals: pa.Table, copies: pa.Table, whole: Whole, settings: Settings) -> Counter[str] | None:
-    """Today's counts of the originals, or None if a copy leaks or has lost its label. It loads no model."""
+class Audit(NamedTuple):
+    counts: Counter[str]  # Today's, of the originals.
+    reweighted: list[pa.Table] | None  # The originals and the copies, if their classes now leave them another share.
+
+
+def audit(originals: pa.Table, copies: pa.Table, whole: Whole, settings: Settings) -> Audit | None:
+    """None if a copy leaks or has lost its label. It loads no model."""
     selection, text = Selection(originals, whole.columns, settings), whole.columns.text
-    wanted = selection.quota(whole.class_weights, whole.held_out)
+    wanted = selection.quota(whole)
     parents = np.asarray(pc.index_in(copies["aug_parent"], originals["aug_id"].combine_chunks()), np.int64)
     if not wanted.copies[parents].all() or (whole.held_out and whole.held_out.has(row_keys(copies, text)).any()):
         return None
-    if checked := {edit.name for edit in edits_of(settings) if Guards.name not in edit.skips}:
+    if checked := {
+        edit.name for edit in edits_of(settings) if Guards.name not in edit.skips and not issubclass(edit, ClassEdit)
+    }:
         suspects = np.flatnonzero([not checked.isdisjoint(edits) for edits in copies["aug_edits"].to_pylist()])
         sides = [Texts.from_arrow(text_of(copies[name].combine_chunks())).take(suspects) for name in text]
         drawn = Round(0, suspects, parents[suspects], sides, np.full(len(suspects), KEPT), {})
@@ -34,7 +44,18 @@ def audit(originals: pa.Table, copies: pa.Table, whole: Whole, settings: Setting
         batch = augmenter.read(
             originals.combine_chunks().to_batches()[0], whole.columns, selection.labels, 0, "the output"
         )
-        Guards(Tools(augmenter.editor, lambda: augmenter.encoder)).begin(batch, suspects)(drawn)
+        Guards(augmenter.editor).begin(batch, suspects)(drawn)
         if (drawn.verdicts != KEPT).any():
             return None
-    return +Counter({"rows": len(originals), "without_label": selection.unlabelled(), **wanted.left_out})
+    counts = +Counter({"rows": len(originals), "without_label": selection.unlabelled(), **wanted.left_out})
+    written = [np.asarray(table["aug_weight"]) for table in (originals, copies)]
+    if np.allclose(written[0] + np.bincount(parents, written[1], len(originals)), wanted.weights, 1e-12, 0):
+        return Audit(counts, None)
+    at, weights = (
+        originals.schema.get_field_index("aug_weight"),
+        share_out(wanted.weights, parents, settings.original_weight),
+    )
+    return Audit(
+        counts,
+        [table.set_column(at, "aug_weight", [new]) for table, new in zip((originals, copies), weights, strict=True)],
+    )

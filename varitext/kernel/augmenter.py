@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from varitext.checks import Tools
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.edits import Edit, register
@@ -18,10 +17,20 @@ from varitext.errors import UserError
 from varitext.formats.schemas import name_key
 from varitext.kernel import families
 from varitext.kernel.drawing import RandomEdits
-from varitext.kernel.resolving import edits_of, output_schema, resolved, settings_from
+from varitext.kernel.resolving import (
+    choices_of,
+    class_edits,
+    edits_of,
+    output_schema,
+    resolved,
+    settings_from,
+)
 from varitext.kernel.sampling import Candidates, Sampler
+from varitext.kernel.teachers import fine_tuned
+from varitext.models.memo import Memo
 from varitext.output.weights import share_out
 from varitext.tables.annotating import read_annotations
+from varitext.tables.balance import balance
 from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
 from varitext.tables.folding import KeySet, folded_keys
@@ -35,6 +44,7 @@ from varitext.text.texts import Texts, numerals, row_digests
 
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
+    from varitext.kernel.lessons import Lessons
 
 # Bytes of copies in a batch. Editing wants it within the cache; a CPU that scores must get through it in seconds.
 _BATCH_BYTES = 2 << 20
@@ -60,6 +70,8 @@ class Augmenter:
         self.settings = resolved(settings.replace(**keywords) if settings else settings_from(keywords))
         self.editor = Editor(self.settings)
         self._edits = edits_of(self.settings)
+        self._makes_copies = bool(choices_of(self.settings))
+        self._studies = bool(class_edits(self.settings) or self.settings.soft_labels or self.settings.classifier)
         self._held_out: dict[tuple[str, ...], KeySet] = {}
         self._layout: tuple[pa.Schema, Columns, pa.Schema] | None = None
 
@@ -69,16 +81,19 @@ class Augmenter:
 
     @functools.cached_property
     def sampler(self) -> Sampler:
-        tools = Tools(self.editor, lambda: self.encoder)
         if self.settings.policy:
             from varitext.kernel.rollout import PolicyEdits
 
-            return Sampler(PolicyEdits(self.editor), tools)
-        return Sampler(RandomEdits(self.editor), tools)
+            return Sampler(PolicyEdits(self.editor), self.editor)
+        return Sampler(RandomEdits(self.editor), self.editor)
 
     @functools.cached_property
     def encoder(self) -> "Encoder":
         return load_encoder(str(self.settings.encoder), self.settings.device, self.settings.precision)
+
+    def embed(self, sides: list[Texts]) -> np.ndarray:
+        """Replace it to take vectors from a store."""
+        return self.encoder.embed(sides[0].to_arrow())
 
     def held_out(self, text: tuple[str, ...]) -> KeySet:
         """The texts of `held_out=`, in these columns. They are read once, and travel with a pickle."""
@@ -100,6 +115,10 @@ class Augmenter:
         """The copies that `augment` makes of one text, without the cost of a table. For a data loader."""
         if not isinstance(text, str):
             raise UserError(f"`copies` takes one text, not {type(text).__name__}. Use `augment` for several.")
+        if self._studies and class_edits(self.settings):
+            raise UserError(
+                f"The edit {class_edits(self.settings)[0]} learns from labelled rows. Give them all to `augment`."
+            )
         texts, wanted = from_strings([text]), np.array([self.settings.copies])
         check_size(int(texts.offsets[1]), self.settings.copies * self.settings.attempts, "the input")
         batch = self._batch([texts], None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)]), epoch)
@@ -107,6 +126,8 @@ class Augmenter:
             if held_out.has(folded_keys([texts]))[0]:
                 return []
             batch = batch._replace(held_out=held_out)
+        if self.settings.classifier and label is not None:
+            batch = batch._replace(checker=fine_tuned(self.settings, [str(label)]))
         candidates = self.sampler.sample(batch, wanted)
         drawn = candidates.sides[0].to_list()
         return [drawn[index] for index in candidates.kept.tolist()]
@@ -130,13 +151,15 @@ class Augmenter:
         table, columns, schema = self._prepare(table, whole, where)
         if ids is None and columns.id:
             ids = _unique(given_ids(table, columns, where), columns.id)
-        selection, drawer = Selection(table, columns, settings), self.sampler.drawer
+        selection, made = Selection(table, columns, settings), None
         if whole is None:
             held_out = self.held_out(columns.text)
             whole = Whole(
                 columns, None, KeySet([held_out.keys, selection.held_out_keys()]) if columns.split else held_out
             )
-        wanted = selection.quota(whole.class_weights, whole.held_out)
+            if self._studies:
+                whole, made = self.study(table, ids, whole)
+        wanted = selection.quota(whole)
         counts = Counter({"rows": table.num_rows, **wanted.left_out})
         if unlabelled := selection.unlabelled():
             counts["without_label"] = unlabelled
@@ -145,23 +168,46 @@ class Augmenter:
             part = slice(first, first + rows.num_rows)
             parent_ids = numerals(first, rows.num_rows) if ids is None else Texts.from_arrow(_joined(ids[part]))
             parents, weights = families.Parents(rows, parent_ids, source), wanted.weights[part]
-            if wanted.copies[part].any():
-                labels = selection.labels
+            batch = None
+            if self._makes_copies and wanted.copies[part].any():
+                labels, drawer = selection.labels, self.sampler.drawer
                 batch = self.read(rows, columns, labels and labels.take(part), epoch, where)
-                candidates = self.sampler.sample(batch._replace(held_out=whole.held_out), wanted.copies[part])
+                batch = batch._replace(held_out=whole.held_out, checker=whole.checker)
+                candidates = self.sampler.sample(batch, wanted.copies[part])
                 counts.update(candidates.counts(drawer.choices))
                 if len(candidates.kept):
                     weights, shares = share_out(weights, candidates.rows[candidates.kept], settings.original_weight)
-                    made = families.copies(
-                        parents, shares, candidates, drawer.edits, columns, batch.annotations, schema
-                    )
-                    copies.append(made)
+                    new = families.copies(parents, shares, candidates, drawer.edits, columns, batch.annotations, schema)
+                    copies.append(self._taught(new, whole, batch))
                 if inspect:
                     inspect(first, candidates)
-            originals.append(families.originals(parents, weights, schema))
+            originals.append(self._taught(families.originals(parents, weights, schema), whole, batch))
             if progress:
                 progress(rows.num_rows)
+        if made and made.rows is not None:
+            copies += made.rows.to_batches()
+            counts.update(made.counts)
         return Result(pa.Table.from_batches(originals, schema), pa.Table.from_batches(copies, schema), counts)
+
+    def study(
+        self, table: pa.Table, ids: pa.Array | None, whole: Whole, with_checker: bool = False
+    ) -> tuple[Whole, "Lessons"]:
+        """What the rows, the pool and the teacher give. Only `run` fits a head for the label check unasked."""
+        from varitext.kernel.study import study
+
+        table, _, schema = self._prepare(table, whole, "the input")
+        if self.settings.balance and whole.class_weights is None:
+            whole = whole._replace(
+                class_weights=balance(Selection(table, whole.columns, self.settings).class_counts()).weights
+            )
+        parts = [(table, numerals(0, table.num_rows).to_arrow() if ids is None else _joined(ids))]
+        return study(parts, whole, self.settings, schema, self.embed, ReadOptions(), with_checker)
+
+    def _taught(self, rows: pa.RecordBatch, whole: Whole, batch: Batch | None) -> pa.RecordBatch:
+        if not whole.teacher:
+            return rows
+        sides = [Texts.from_arrow(text_of(rows[name])) for name in whole.columns.text]
+        return families.with_probabilities(rows, sides, whole.teacher, (batch and batch.embed) or self.embed)
 
     def read(self, rows: pa.RecordBatch, columns: Columns, labels: Labels | None, epoch: int, where: str) -> Batch:
         """The rows as guarded words, with the keys from which all their chance derives."""
@@ -174,7 +220,7 @@ class Augmenter:
         if not isinstance(epoch, int | np.integer) or not 0 <= epoch < 2**63:
             raise UserError(f"epoch is {epoch!r}. Give a whole number from 0 up.")
         keys = derive_all(derive_all(row_digests(texts), self.settings.seed), int(epoch))
-        return Batch([self.editor.read(side, labels) for side in texts], keys)
+        return Batch([self.editor.read(side, labels) for side in texts], keys, embed=Memo(self.embed))
 
     def _prepare(self, table: pa.Table, whole: Whole | None, where: str) -> tuple[pa.Table, Columns, pa.Schema]:
         layout = self._layout  # Kept from the last call, since a data loader makes many small ones.
@@ -193,10 +239,11 @@ class Augmenter:
     def _batches(
         self, table: pa.Table, columns: Columns, copies: np.ndarray, where: str
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
-        on_cpu = self.settings.filtered and copies.any() and not self.encoder.accelerated
+        on_cpu = self.settings.filtered and self._makes_copies and copies.any() and not self.encoder.accelerated
         cost = max(edit.cost for edit in self._edits)
         budget = _SCORED_BATCH_BYTES // min(1 + cost, _MOST_SHRINKING) if on_cpu or cost else _BATCH_BYTES
-        return batches(table, columns.text, copies, self.settings.attempts, budget, where)
+        budget = min(budget, _SCORED_BATCH_BYTES * 8) if self.settings.soft_labels else budget
+        return batches(table, columns.text, copies * self._makes_copies, self.settings.attempts, budget, where)
 
 
 def _restored(settings: Settings, edits: list[type[Edit]], held_out: dict) -> Augmenter:

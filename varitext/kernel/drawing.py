@@ -7,6 +7,7 @@ import numpy as np
 
 from varitext.edits._editor import Editor
 from varitext.edits._stacking import Stack
+from varitext.kernel.resolving import choices_of
 from varitext.tables.batch import Batch
 from varitext.text.chance import derive_all
 from varitext.text.jit import compiled
@@ -42,9 +43,10 @@ class RandomEdits(Drawer):
     """A row's copies take the entries of --edits in turn, starting at one that its key picks."""
 
     def __init__(self, editor: Editor) -> None:
-        assert editor.settings.edits
         self._editor, self._strength = editor, editor.settings.strength
-        self.choices, self._chains = editor.settings.edits, [choice.split("+") for choice in editor.settings.edits]
+        copying = choices_of(editor.settings)
+        self.choices = tuple(choice for choice in editor.settings.edits or () if choice in copying)
+        self._chains = [choice.split("+") for choice in self.choices]
         self.edits = tuple(itertools.chain(*self._chains))
         for name in self.edits:
             editor.edit(name)

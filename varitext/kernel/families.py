@@ -8,8 +8,11 @@ import pyarrow as pa
 
 from varitext.config.settings import MOST_COPIES
 from varitext.kernel.sampling import Candidates
+from varitext.models.memo import Model
+from varitext.output.columns import PROBABILITIES
 from varitext.tables.annotations import Annotations
 from varitext.tables.columns import ADDED, COPY_MARK, Columns
+from varitext.tables.whole import Teacher
 from varitext.text.texts import Texts, running_total
 
 _EDITS = ADDED.field("aug_edits").type
@@ -67,10 +70,18 @@ def copies(
     return _batch(given, added, schema)
 
 
+def with_probabilities(rows: pa.RecordBatch, sides: list[Texts], teacher: Teacher, embed: Model) -> pa.RecordBatch:
+    shares = np.ascontiguousarray(teacher.probabilities(sides, embed), np.float32)
+    column = pa.ListArray.from_arrays(np.arange(len(shares) + 1, dtype=np.int32) * shares.shape[1], shares.ravel())
+    at = rows.schema.get_field_index(PROBABILITIES)
+    return rows.set_column(at, rows.schema.field(at), column)
+
+
 def _batch(given: list[pa.Array], added: dict[str, pa.Array], schema: pa.Schema) -> pa.RecordBatch:
-    """A score that no check gave is null."""
+    """A column that nothing fills is null."""
     count = len(given[0])
-    ours = [added[name] if name in added else pa.nulls(count, pa.float64()) for name in schema.names[len(given) :]]
+    names = schema.names[len(given) :]
+    ours = [added[name] if name in added else pa.nulls(count, schema.field(name).type) for name in names]
     return pa.RecordBatch.from_arrays([*given, *ours], schema=schema)
 
 

@@ -9,10 +9,11 @@ from varitext.agent.fitting import fit_to_policy, trained_with
 from varitext.agent.folder import read_description
 from varitext.checks import Check, all_checks
 from varitext.config.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
-from varitext.edits import Edit, edit_class
+from varitext.edits import ClassEdit, Edit, edit_class
 from varitext.errors import UserError
 from varitext.languages import get_language
 from varitext.lexicon import load_lexicon
+from varitext.output.columns import CONFIDENCE, PROBABILITIES, ROW
 from varitext.tables.columns import ADDED
 
 POLICY = "policy"
@@ -34,11 +35,6 @@ def resolved(settings: Settings, detected_language: str | None = None) -> Settin
             f"The lexicon {settings.lexicon} is for {get_language(of_lexicon).name}, and the corpus is taken to be "
             f"{language.name}. Give the right --language, or another --lexicon."
         )
-    if not (language.negations or settings.no_guards or settings.protect or settings.protect_pattern):
-        raise UserError(
-            f"varitext knows no negations of {language.name}, so an edit could reverse a text's meaning. "
-            "Name them with --protect, give another --language, or pass --no-guards."
-        )
     settings, english = settings.replace(language=language.code), language.code == "en"
     has_synonyms = english or settings.lexicon is not None
     if settings.policy:
@@ -46,7 +42,20 @@ def resolved(settings: Settings, detected_language: str | None = None) -> Settin
     else:
         usual = [name for name in WORD_EDITS if has_synonyms or not edit_class(name).needs_lexicon]
         encoder = settings.encoder or (ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
+        usual = (
+            ["describe", "retrieve"]
+            if settings.unlabelled
+            else ["describe"] * bool(settings.label_descriptions) + usual
+        )
         settings = settings.replace(edits=settings.edits or usual, encoder=encoder)
+        _check_class_edits(settings)
+    if choices_of(settings) and not (
+        language.negations or settings.no_guards or settings.protect or settings.protect_pattern
+    ):
+        raise UserError(
+            f"varitext knows no negations of {language.name}, so an edit could reverse a text's meaning. "
+            "Name them with --protect, give another --language, or pass --no-guards."
+        )
     optional = [check.name for check in all_checks() if check.optional]
     for edit in edits_of(settings):
         edit.read_options(settings)
@@ -61,14 +70,35 @@ def resolved(settings: Settings, detected_language: str | None = None) -> Settin
 
 
 def choices_of(settings: Settings) -> dict[str, list[type[Edit]]]:
-    """What a copy may be made by, with its edits: each entry of --edits, or the policy."""
+    """What a copy of a row may be made by, with its edits: each entry of --edits, or the policy."""
     if settings.policy:
         return {POLICY: [edit_class(name) for name in read_description(settings.policy).edits]}
-    return {choice: [edit_class(name) for name in choice.split("+")] for choice in settings.edits or ()}
+    chains = {choice: [edit_class(name) for name in choice.split("+")] for choice in settings.edits or ()}
+    return {choice: edits for choice, edits in chains.items() if not issubclass(edits[0], ClassEdit)}
+
+
+def class_edits(settings: Settings) -> list[str]:
+    return [name for name in settings.edit_names if issubclass(edit_class(name), ClassEdit)]
+
+
+def needs_encoder(settings: Settings) -> bool:
+    by_head = settings.soft_labels and not settings.classifier
+    return (settings.filtered and bool(choices_of(settings))) or bool(settings.unlabelled) or by_head
+
+
+def _check_class_edits(settings: Settings) -> None:
+    names = class_edits(settings)
+    if chained := [choice for choice in settings.edits or () if "+" in choice and {*choice.split("+")} & {*names}]:
+        raise UserError(f"--edits has {chained[0]}, but {names[0]} makes new rows, not a copy. Put a comma for the +.")
+    if ("retrieve" in names) != bool(settings.unlabelled):
+        raise UserError("The edit retrieve takes its texts from --unlabelled. Give both, or neither.")
+    if settings.label_descriptions and not names:
+        raise UserError("--label-descriptions is for the edit describe. Add that to --edits.")
 
 
 def edits_of(settings: Settings) -> list[type[Edit]]:
-    return list(dict.fromkeys(edit for edits in choices_of(settings).values() for edit in edits))
+    for_copies = [edit for edits in choices_of(settings).values() for edit in edits]
+    return list(dict.fromkeys([*for_copies, *map(edit_class, class_edits(settings))]))
 
 
 def checks_of(settings: Settings) -> dict[type[Check], list[str]]:
@@ -84,8 +114,10 @@ def checks_of(settings: Settings) -> dict[type[Check], list[str]]:
 
 def output_schema(schema: pa.Schema, settings: Settings) -> pa.Schema:
     """The schema of originals and copies alike."""
-    scores = [name for check in checks_of(settings) for name in check.columns if name not in ADDED.names]
-    if taken := [name for name in schema.names if name in scores]:
+    more = {name: pa.float64() for check in checks_of(settings) for name in check.columns if name not in ADDED.names}
+    more |= {ROW: pa.int64(), CONFIDENCE: pa.float64()} if settings.unlabelled else {}
+    more |= {PROBABILITIES: pa.list_(pa.float32())} if settings.soft_labels else {}
+    if taken := [name for name in schema.names if name in more]:
         raise UserError(f"varitext writes the column {taken[0]} itself. Rename it, or pass --drop-columns {taken[0]}.")
     metadata = {key: value for key, value in (schema.metadata or {}).items() if key != b"pandas"}
-    return pa.schema([*schema, *ADDED, *((name, pa.float64()) for name in scores)], metadata or None)
+    return pa.schema([*schema, *ADDED, *more.items()], metadata or None)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varitext.checks import Judge, Round, Tools
+from varitext.checks import Judge, Round
 from varitext.checks.new import REPEATS
 from varitext.kernel.drawing import Drawer
 from varitext.kernel.resolving import checks_of
 from varitext.tables.batch import Batch
 from varitext.text.chance import derive
 from varitext.text.jit import compiled
+from varitext.text.reader import Reader
 from varitext.text.texts import Texts
 from varitext.text.verdicts import KEPT, NOTHING_TO_EDIT, REASONS
 
@@ -43,12 +44,12 @@ class Candidates(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, drawer: Drawer, tools: Tools) -> None:
-        self.drawer, self._attempts = drawer, tools.reader.settings.attempts
+    def __init__(self, drawer: Drawer, reader: Reader) -> None:
+        self.drawer, self._attempts = drawer, reader.settings.attempts
         # Each check, and whether each of the drawer's choices is exempt from it, if any is.
         self._checks = [
-            (check(tools), None if len(suited) == len(set(drawer.choices)) else ~np.isin(drawer.choices, suited))
-            for check, suited in checks_of(tools.reader.settings).items()
+            (check(reader), None if len(suited) == len(set(drawer.choices)) else ~np.isin(drawer.choices, suited))
+            for check, suited in checks_of(reader.settings).items()
         ]
 
     def sample(self, batch: Batch, wanted: np.ndarray) -> Candidates:

@@ -4,16 +4,18 @@ Cores that each take a batch of their own are faster than cores that share every
 queue for the same lanes, no number of them can crowd the machine.
 """
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from varitext.models.batches import Batch
 
+T = TypeVar("T")
 Network = Callable[[Batch], torch.Tensor]
 
 
@@ -61,3 +63,13 @@ class Lanes:
                 self.batch_tokens = min(self.batch_tokens, len(batch.ids) // 2)
         # Outside the handler, whose traceback holds the failed attempt's tensors.
         return torch.cat([self._run(half) for half in batch.halves()])
+
+
+def on_one_core(work: Callable[[], T]) -> T:
+    """Small tensors are faster on a thread to themselves, and their sums then depend on no count of cores."""
+    return next(_spare_lane().map(lambda _: work(), [None]))
+
+
+@functools.cache
+def _spare_lane() -> Lanes:
+    return Lanes([lambda batch: torch.empty(0)], 0)

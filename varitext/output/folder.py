@@ -16,7 +16,8 @@ WORK = "_work"
 LOCK, LEASES = "_work/varitext.lock", "_work/leases"
 RUN, PLAN, DRAFT, COMMIT, DAMAGE = (f"_work/{name}.json" for name in ("run", "plan", "draft", "commit", "damage"))
 SOURCES, SLICES, SHAPES, RECEIPTS = (f"_work/{name}" for name in ("sources", "slices", "shapes", "receipts"))
-HELD_OUT = "_work/held_out"  # The keys of the held-out texts. They outlast the run, for the next to compare with.
+# These outlast a run: the keys of held-out texts and the heads, each under its digest; and the cache of vectors.
+BLOBS, VECTORS = "_work/blobs", "_work/vectors"
 STAGED, RETIRED, PARTIAL = "_work/staged", "_work/retired", "_work/partial"
 
 T = TypeVar("T")

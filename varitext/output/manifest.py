@@ -32,7 +32,6 @@ class _Settings(TypedDict):
     language: str
     edits: list[str] | None
     lexicon: str | None
-    held_out: NotRequired[list[str]]
     balance: bool
     min_similarity: float | None
     original_weight: float
@@ -127,11 +126,17 @@ class Source:
 
 @dataclasses.dataclass
 class HeldOut:
-    """`files` has the URL, size and stamp of each file that was read for its texts alone."""
-
-    files: list[tuple[str, int, str]] = dataclasses.field(default_factory=list)
     texts: int = 0
     digest: str = ""
+
+
+@dataclasses.dataclass
+class Checker:
+    """The head of the label check. It has no digest where the first run found too few labelled rows for one."""
+
+    digest: str
+    classes: int
+    corpus_rows: int  # At that run.
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -151,6 +156,14 @@ class Manifest:
     class_counts: dict[str, int] | None = None
     class_weights: dict[str, float] | None = None
     held_out: HeldOut = dataclasses.field(default_factory=HeldOut)
+    other_inputs: list[tuple[str, str, int, str]] = dataclasses.field(default_factory=list)  # Role, URL, size, stamp.
+    checker: Checker | None = None
+    classes: list[str] | None = None  # In the order of `aug_probabilities`.
+    shares: dict[str, float] | None = None  # What is left for a class's originals, beside the rows made for it.
+    class_rows: Shard | None = None
+    class_row_counts: dict[str, int] = dataclasses.field(default_factory=dict)
+    teacher: str = ""  # A digest of the one that gave the soft labels.
+    vectors: list[str] = dataclasses.field(default_factory=list)  # The files of the cache that are kept.
     counts: dict[str, int] = dataclasses.field(default_factory=dict)
     last_run: dict[str, int] = dataclasses.field(default_factory=dict)
     notes: list[str] = dataclasses.field(default_factory=list)
@@ -207,7 +220,8 @@ class Manifest:
 
     def files(self) -> dict[str, Shard]:
         """The shards and the files of bad rows, by path."""
-        return {shard.path: shard for source in self.inputs for shard in source.files}
+        files = {shard.path: shard for source in self.inputs for shard in source.files}
+        return files | {self.class_rows.path: self.class_rows} if self.class_rows else files
 
 
 def parse(values: Any, kind: type[T]) -> T:

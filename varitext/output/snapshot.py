@@ -38,7 +38,8 @@ class Snapshot:
 
     def shards(self, kind: str | None = None) -> list[Shard]:
         """All shards, or those of one kind, "original" or "augmented", in the order of the input."""
-        return [shard for done in self.manifest.receipts() for shard in done.shards if kind in (None, shard.kind)]
+        shards = [*(shard for done in self.manifest.receipts() for shard in done.shards), self.manifest.class_rows]
+        return [shard for shard in shards if shard and kind in (None, shard.kind)]
 
     def slices(self) -> list[tuple[Shard, Shard | None]]:
         """Each shard of originals, with the shard that holds all of their copies."""

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from varitext.output.condition import inspect, looks_like_a_shard
 from varitext.output.folder import COMMIT, DAMAGE, Folder
-from varitext.output.manifest import Manifest, Receipt, read_manifest
+from varitext.output.manifest import Manifest, Receipt, Shard, read_manifest
 from varitext.output.repeats import first_repeat
 from varitext.output.snapshot import Snapshot, VersionGone, read_latest
 from varitext.output.weights import share_out
@@ -58,6 +58,9 @@ def _verify(snapshot: Snapshot) -> Findings:
     problems += _count_problems(manifest)
 
     shards = [shard for done in sound for shard in done.shards]
+    if manifest.class_rows and not broken:
+        problems += [f"{manifest.class_rows.path}: {fault}." for fault in _class_faults(snapshot, manifest.class_rows)]
+        shards.append(manifest.class_rows)
 
     def ids() -> Iterator[tuple[str, pa.Array]]:
         return ((shard.path, snapshot.read(shard, ["aug_id"])[0].combine_chunks()) for shard in shards)
@@ -105,21 +108,45 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
     parents = pc.index_in(copies["aug_parent"], originals["aug_id"].combine_chunks())
     if parents.null_count:
         yield "a copy's parent is not among the originals"
-    elif not _weights_hold(originals, copies, np.asarray(parents), settings):
+    elif not _weights_hold(originals, copies, np.asarray(parents), settings, bool(manifest.shares)):
         yield "an original and its copies do not have the weights that the settings give"
 
 
-def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, settings: dict) -> bool:
-    """A family weighs 1, or its class's weight under --balance, and is shared out by the multi-task view."""
+def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, settings: dict, shared: bool) -> bool:
+    """A family weighs 1, unless its class is balanced or has rows of its own, and is shared out by the multi-task view."""
     written = [np.asarray(table["aug_weight"], np.float64) for table in (originals, copies)]
     family = written[0] + np.bincount(parents, written[1], minlength=len(originals))
     due = share_out(family, parents, settings["original_weight"])
-    whole = np.all(family > 0) if settings.get("balance") else np.allclose(family, 1, _ROUNDING)
+    whole = np.all(family > 0) if settings.get("balance") or shared else np.allclose(family, 1, _ROUNDING)
     return bool(whole and np.allclose(np.concatenate(written), np.concatenate(due), _ROUNDING))
 
 
+def _class_faults(snapshot: Snapshot, shard: Shard) -> Iterator[str]:
+    """Each class's originals have given up exactly the weight that the rows made for it have."""
+    manifest, label = snapshot.manifest, snapshot.manifest.columns["label"]
+    made = snapshot.read(shard, [label, "aug_parent", "aug_kind", "aug_weight"])
+    if len(made) != shard.rows or not _all(pc.equal(made["aug_kind"], "augmented")):
+        yield "the rows are not those that the manifest lists"
+    parents = made["aug_parent"].combine_chunks().unique()
+    found = pa.concat_tables(
+        (rows := snapshot.read(originals, ["aug_id", label])).filter(pc.is_in(rows["aug_id"], parents))
+        for originals in snapshot.shards("original")
+    )
+    places = pc.index_in(made["aug_parent"], found["aug_id"].combine_chunks())
+    if places.null_count or found[label].take(places).to_pylist() != made[label].to_pylist():
+        yield "a row's parent is no original of its class"
+    due = sum(
+        (manifest.class_counts or {}).get(name, 0) * (manifest.class_weights or {}).get(name, 1) * (1 - share)
+        for name, share in (manifest.shares or {}).items()
+    )
+    if not _all(pc.greater(made["aug_weight"], 0)) or not np.isclose(
+        pc.sum(made["aug_weight"]).as_py(), due, _ROUNDING
+    ):
+        yield "the rows do not weigh what their classes' originals gave up"
+
+
 def _count_problems(manifest: Manifest) -> list[str]:
-    shards = [shard for done in manifest.receipts() for shard in done.shards]
+    shards = manifest.files().values()
     listed = tuple(sum(shard.rows for shard in shards if shard.kind == kind) for kind in ("original", "augmented"))
     if listed == (manifest.counts.get("rows", 0), _kept(manifest.counts)):
         return []

@@ -7,7 +7,6 @@ import numpy as np
 
 from varitext.agent.environment import Actor, Environment
 from varitext.agent.episodes import Episodes, Outcome
-from varitext.checks import Tools
 from varitext.checks.cosine import SIMILARITY
 from varitext.kernel.drawing import Drawn, RandomEdits
 from varitext.kernel.rollout import VERDICTS
@@ -86,7 +85,7 @@ def random_mode(
     """The copies of a plain run, held to the policy's label rule: their rows, texts, divergence, cosine and flips."""
     editor = environment.editor
     batch = as_batch(examples, editor, seed)
-    sampler = Sampler(_Ruled(environment), Tools(editor, lambda: environment.observer.encoder))
+    sampler = Sampler(_Ruled(environment), editor)
     candidates = sampler.sample(batch, np.full(len(examples), copies))
     rows, sides = candidates.rows[candidates.kept], [side.take(candidates.kept) for side in candidates.sides]
     if not len(rows):

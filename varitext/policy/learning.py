@@ -1,7 +1,7 @@
 """The training loop: roll out a batch, learn from it, and stop when the held-out return no longer rises."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from varitext.agent.episodes import Episodes
 from varitext.agent.network import Weights, act
 from varitext.config.policy import Training
 from varitext.errors import UserError
+from varitext.models.lanes import on_one_core
 from varitext.policy.corpus import Example
 from varitext.policy.ppo import Learner
 from varitext.policy.rewards import Reward
@@ -44,9 +45,7 @@ def learn(
     training: Training,
     seed: int,
     progress: Progress = lambda line: None,
-    run: Callable[[Callable[[], None]], None] = lambda update: update(),
 ) -> Learned:
-    """`run` calls the updates, on a thread of its choice."""
     width = environment.observer.see(sides_of(examples[:1])).states.shape[1]
     learner = Learner(width, len(environment.rules.edits), training, seed)
     reward, earned, steps, played = Reward.of(training), 0.0, 0, 0
@@ -78,7 +77,7 @@ def learn(
         recent += reward.returns(episodes)[:, 0].tolist()
         if actor.states:
             seen = np.concatenate(actor.states), np.concatenate(actor.allowed)
-            run(functools.partial(learner.update, *seen, episodes, reward.rewards(episodes)))
+            on_one_core(functools.partial(learner.update, *seen, episodes, reward.rewards(episodes)))
 
         if played - checks[-1].episodes >= training.check_every or played == training.episodes:
             best = check()

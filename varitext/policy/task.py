@@ -8,14 +8,14 @@ import numpy as np
 from varitext.agent.environment import Environment, Rules
 from varitext.agent.observer import Observer
 from varitext.classifier.features import head_inputs
-from varitext.classifier.head import fit_head
 from varitext.config.policy import Training
 from varitext.config.settings import Settings
 from varitext.edits._editor import Editor
 from varitext.encoder import load_encoder
-from varitext.encoder.model import Encoder
 from varitext.errors import UserError
+from varitext.models.lanes import on_one_core
 from varitext.policy.corpus import LONGEST_TEXT, Example, Sample
+from varitext.policy.head import fit_head
 from varitext.tables.batch import Batch
 from varitext.text.chance import derive_all
 from varitext.text.labels import Labels
@@ -56,7 +56,7 @@ def set_up(sample: Sample, settings: Settings, training: Training, progress: Pro
         inputs.append(head_inputs(np.stack(observer.embed(sides_of(part)), axis=1)))
         targets.append(observer.see(sides_of(part)).predictions if classifier else _targets(part, classes))
     x, y = np.concatenate(inputs), np.concatenate(targets, dtype=np.float32)
-    observer.head = on_one_core(encoder, lambda: fit_head(x[held:], y[held:], x[:held], y[:held]))
+    observer.head = on_one_core(lambda: fit_head(x[held:], y[held:], x[:held], y[:held]))
     edits = training.edits or tuple(name for name in USUAL_EDITS if name in settings.edits)
     rules = Rules(edits, training.steps, training.strength, settings.min_similarity, training.allow_flips)
     return Task(Environment(Editor(settings), observer, rules), classes, rest, checking, testing)
@@ -94,11 +94,6 @@ def as_batch(examples: Sequence[Example], editor: Editor, seed: int) -> Batch:
     sides = sides_of(examples)
     labels = Labels(np.arange(len(examples), dtype=np.int32), [example.labels for example in examples])
     return Batch([editor.read(side, labels) for side in sides], derive_all(row_digests(sides), seed))
-
-
-def on_one_core(encoder: Encoder, work: Callable[[], T]) -> T:
-    """Small tensors are faster on one of the encoder's threads, and their sums then depend on no count of cores."""
-    return next(encoder.lanes.map(lambda _: work(), [None]))
 
 
 def _targets(examples: Sequence[Example], classes: list[str]) -> np.ndarray:

@@ -16,14 +16,14 @@ from varitext.config.policy import Shared, Training
 from varitext.config.settings import Settings
 from varitext.edits import edit_class
 from varitext.errors import UserError
-from varitext.kernel.resolving import resolved
+from varitext.kernel.resolving import class_edits, resolved
 from varitext.languages.detection import detect_language
 from varitext.models.hub import CLASSIFIER, find_model
 from varitext.pages.charts import Series, line_chart
 from varitext.policy import comparison
 from varitext.policy.corpus import take_sample
 from varitext.policy.learning import learn
-from varitext.policy.task import Progress, Task, check_sample, on_one_core, set_up, sides_of
+from varitext.policy.task import Progress, Task, check_sample, set_up, sides_of
 from varitext.tables.intake import as_table
 
 if TYPE_CHECKING:
@@ -67,6 +67,10 @@ def train_on_tables(
         raise UserError("A policy needs the encoder and a threshold. Leave out --no-filter.")
     for name in settings.edit_names:
         edit_class(name).read_options(settings)  # A wrong name need not wait for the corpus.
+    if names := class_edits(settings):
+        raise UserError(
+            f"The edit {names[0]} makes new rows, and a policy stacks edits of one. Leave it out of --edits."
+        )
     sample = take_sample(tables, settings, training.sample, labelled=not training.classifier)
     check_sample(sample, training)
     settings = resolved(settings, detect_language([text for example in sample.examples for text in example.texts]))
@@ -80,8 +84,7 @@ def train_on_tables(
     folder.check_output(output, overwrite)
 
     task = set_up(sample, settings, training, progress)
-    run = functools.partial(on_one_core, task.environment.observer.encoder)
-    learned = learn(task.environment, task.training, task.checking, training, settings.seed, progress, run)
+    learned = learn(task.environment, task.training, task.checking, training, settings.seed, progress)
     actor = functools.partial(act, learned.best.weights)
     table = comparison.compare(task.environment, task.testing, actor, learned.reward, settings.seed, progress)
 

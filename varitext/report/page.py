@@ -10,6 +10,7 @@ from varitext.output.manifest import Manifest
 from varitext.pages import charts
 from varitext.pages.markup import Markup, element, note, page, section, side_by_side, table, without_folders
 from varitext.report import samples
+from varitext.report.class_rows import class_rows_section
 from varitext.report.tally import EDGES, OTHER_LABELS, Tally
 
 _STYLE = """
@@ -32,9 +33,10 @@ def render(dataset: Dataset) -> str:
             f", committed {manifest.committed[:16].replace('T', ' ')} UTC",
         ),
         _tiles(tally, verdicts),
-        _similarity(tally, manifest.settings["min_similarity"]),
+        _similarity(tally, manifest.settings["min_similarity"]) if tally.edits_rows else None,
         _edits(tally, verdicts, manifest),
         _classes(tally, manifest.settings["balance"]),
+        class_rows_section(tally.class_rows, tally.text[0], tally.label) if tally.class_rows else None,
         *samples.sample_sections(tally),
         _run(manifest),
         style=_STYLE + samples.STYLE,
@@ -60,6 +62,9 @@ def _tiles(tally: Tally, verdicts: dict[str, Counter[str]]) -> Markup:
         "of candidates kept": _percent(total["kept"], total.total()),
         "rows without a copy": f"{tally.family_sizes[0]:,}",
     }
+    if tally.class_rows:
+        del tiles["rows without a copy"]
+        tiles["rows made for classes"] = f"{len(tally.class_rows):,}"
     return element("div", *(element("div", element("b", value), name) for name, value in tiles.items()), class_="tiles")
 
 
@@ -162,6 +167,8 @@ def _classes(tally: Tally, balanced: bool) -> Markup:
         if balanced
         else "An original and its copies weigh 1 together, so a class keeps its share however many copies it has."
     )
+    if tally.class_rows:
+        explanation = "A class's originals share its weight with the rows that were made for it."
     if len(ranked) > _CLASSES_DRAWN:
         explanation += f" The charts show the {_CLASSES_DRAWN} largest classes."
         listed = element(

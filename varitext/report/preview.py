@@ -16,10 +16,13 @@ from varitext.formats.discovery import as_a_place
 from varitext.formats.schemas import conform, unify
 from varitext.job.head import Head, read_head
 from varitext.kernel.augmenter import Augmenter
-from varitext.kernel.resolving import resolved
+from varitext.kernel.resolving import choices_of, class_edits, output_schema, resolved
 from varitext.kernel.sampling import Candidates
+from varitext.kernel.teachers import wants_a_checker
 from varitext.languages.detection import detect_language
+from varitext.models.memo import Memo
 from varitext.pages.diffs import diff
+from varitext.report.class_rows import picks
 from varitext.tables.balance import balance
 from varitext.tables.columns import resolve_columns
 from varitext.tables.evidence import Evidence, observe
@@ -42,15 +45,30 @@ def preview(job: JobOptions, reading: ReadOptions, settings: Settings, rows: int
     inputs = Inputs(job.inputs, reading, settings, job.output)
     head = read_head(inputs.files, reading, settings)
     augmenter = Augmenter(resolved(settings, settings.language or detect_language(head.texts)))
+    settings, style = augmenter.settings, _COLOURS if coloured else _BRACKETS
     notes = inputs.notes
-    schema, whole = _look_ahead(inputs, settings, head, notes)
+    schema, whole, ahead = _look_ahead(inputs, settings, head, notes)
     yield from notes
+    checks = bool(whole.columns.label) and wants_a_checker(settings)
+    if checks or class_edits(settings) or settings.classifier:
+        from varitext.kernel.study import study
+
+        parts = (
+            (table, numerals(0, len(table)).to_arrow()) for table in itertools.islice(_tables(inputs, schema), ahead)
+        )
+        augmenter.embed = embed = Memo(augmenter.embed)  # type: ignore[method-assign]
+        whole, lessons = study(parts, whole, settings, output_schema(schema, settings), embed, reading, checks)
+        yield from lessons.notes
+        if lessons.rows is not None:
+            yield from _classes(lessons.rows, whole, rows, style)
+    if not choices_of(settings):
+        return
     left = rows
     for table in _tables(inputs, schema):
-        wanted = Selection(table, whole.columns, settings).quota(whole.class_weights, whole.held_out)
+        wanted = Selection(table, whole.columns, settings).quota(whole)
         table = table.take(np.flatnonzero(wanted.copies)[:left])
         for row in range(table.num_rows):
-            yield from _family(augmenter, table.slice(row, 1), whole, _COLOURS if coloured else _BRACKETS)
+            yield from _family(augmenter, table.slice(row, 1), whole._replace(teacher=None), style)
         if not (left := left - table.num_rows):
             return
     if left == rows:
@@ -59,8 +77,8 @@ def preview(job: JobOptions, reading: ReadOptions, settings: Settings, rows: int
         )
 
 
-def _look_ahead(inputs: Inputs, settings: Settings, head: Head, notes: list[str]) -> tuple[pa.Schema, Whole]:
-    """What a run would learn of the corpus, from its start. Only --balance needs all of it."""
+def _look_ahead(inputs: Inputs, settings: Settings, head: Head, notes: list[str]) -> tuple[pa.Schema, Whole, int]:
+    """What a run would learn of the corpus, from so many of its first tables. Only --balance needs them all."""
     schemas, evidence, tables, size = {}, defaultdict[str, Evidence](Counter), 0, 0
     for url, table in inputs:
         schemas[url], tables = table.schema, tables + 1
@@ -75,12 +93,18 @@ def _look_ahead(inputs: Inputs, settings: Settings, head: Head, notes: list[str]
         selection = Selection(table, columns, settings)
         classes.update(selection.class_counts())
         keys.append(selection.held_out_keys())
-    return schema, Whole(columns, balance(classes).weights, KeySet(keys))
+    return schema, Whole(columns, balance(classes).weights, KeySet(keys)), tables
 
 
 def _tables(inputs: Inputs, schema: pa.Schema) -> Iterator[pa.Table]:
     """The corpus, with all columns where a file lacks some, so that each plays the part that it does in a run."""
     return (conform(table, unify({"the other input": schema, url: table.schema})) for url, table in inputs)
+
+
+def _classes(made: pa.Table, whole: Whole, most: int, style: dict[str, str]) -> Iterator[str]:
+    for name, count, found in itertools.islice(picks(made, whole.columns.text[0], str(whole.columns.label), 2), most):
+        yield f"\n{_shown(name, name, style)}: {count:,} new rows"
+        yield from (f"  {pick.kind:<10} {pick.confidence:>4} {_shown(pick.text, pick.text, style)}" for pick in found)
 
 
 def _family(augmenter: Augmenter, row: pa.Table, whole: Whole, style: dict[str, str]) -> Iterator[str]:

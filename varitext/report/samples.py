@@ -37,7 +37,7 @@ def sample_sections(tally: Tally) -> list[Markup]:
         sections.append(
             section("Samples", note("Copies of each edit, drawn at random. ", *key), *_listed(tally, samples))
         )
-    if tally.alone.samples:
+    if tally.alone.samples and tally.edits_rows:
         why = "Drawn at random. These were left out, had nothing to edit, or lost every candidate."
         sections.append(section("Rows without a copy", note(why), *_listed(tally, tally.alone.samples)))
     return sections

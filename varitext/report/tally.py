@@ -54,6 +54,13 @@ class Tally:
         manifest = dataset.snapshot.manifest
         self.text, self.label = manifest.columns["text"], manifest.columns["label"]
         self.stacked = bool(manifest.settings.get("policy"))
+        self.edits_rows = (
+            any(
+                name.startswith(("kept/", "dropped/"))
+                for name in manifest.counts.keys() - manifest.class_row_counts.keys()
+            )
+            or not manifest.class_rows
+        )
         self._entries = sorted(manifest.settings["edits"] or (), key=len)
         self.similarity: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(EDGES) - 1, np.int64))
         self.similarity_sum: dict[str, float] = defaultdict(float)
@@ -61,12 +68,25 @@ class Tally:
         self.family_sizes: Counter[int] = Counter()  # Originals, by their number of copies.
         self.classes: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(4))  # Originals, copies, and their weights.
         self.weight = 0.0
+        self.class_rows: pa.Table | None = None
         self.nearest, self.alone = Lowest(12), Lowest(5)
         self.by_edit: dict[str, Lowest] = defaultdict(lambda: Lowest(12 if self.stacked else 4))
         self._rng = np.random.default_rng(0)
         columns = [*self.text, *filter(None, [self.label]), *FAMILY_COLUMNS, "aug_similarity", "aug_edits"]
         for part in dataset.parts:
-            self._add(dataset.read(part, columns))
+            if part.of_classes:
+                self._add_class_rows(dataset.read(part).originals)
+            else:
+                self._add(dataset.read(part, columns))
+
+    def _add_class_rows(self, rows: pa.Table) -> None:
+        """They count among their classes' copies."""
+        self.class_rows, labels, weights = rows, read_labels(rows, self.label), rows[WEIGHT].to_numpy()
+        self.weight += weights.sum()
+        for (name,), count, weight in zip(
+            labels.names, np.bincount(labels.index), np.bincount(labels.index, weights), strict=True
+        ):
+            self.classes[name[:_LONGEST_NAME]] += [0, count, 0, weight]
 
     def _add(self, families: Families) -> None:
         originals, copies = families

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from varitext.models.memo import Model
 from varitext.tables.annotations import Annotations
 from varitext.tables.folding import KeySet
+from varitext.tables.whole import Teacher
 from varitext.text.words import Words
 
 
@@ -16,3 +18,5 @@ class Batch(NamedTuple):
     keys: np.ndarray
     annotations: Annotations | None = None
     held_out: KeySet | None = None
+    embed: Model | None = None  # The encoder, which remembers this batch's texts for all checks.
+    checker: Teacher | None = None

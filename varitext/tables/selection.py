@@ -1,7 +1,7 @@
 """How many copies each row gets and what its family weighs: --split, --only, --skip, held-out texts and --balance."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from varitext.config.settings import Settings
 from varitext.formats.splits import EVERY_SPLIT, canonical, split_of
 from varitext.tables.balance import balance
 from varitext.tables.columns import Columns, require_column
-from varitext.tables.folding import KeySet
 from varitext.tables.held_out import row_keys
 from varitext.tables.split_column import HELD_OUT
+from varitext.tables.whole import Whole
 from varitext.text.labels import Labels, plain_name, read_labels
 
 
@@ -52,8 +52,9 @@ class Selection:
     def labels(self) -> Labels | None:
         return self._values(self._columns.label) if self._columns.label else None
 
-    def quota(self, class_weights: Mapping[str, float] | None = None, held_out: KeySet | None = None) -> Quota:
-        """`class_weights` are those of the whole corpus; without them, the table is taken to be all of it."""
+    def quota(self, whole: Whole | None = None) -> Quota:
+        """Without `whole`, the table is taken to be all of the corpus."""
+        _, class_weights, held_out, shares, *_ = whole or Whole(self._columns)
         settings, rows = self._settings, self._table.num_rows
         copies, weights, excluded = np.full(rows, settings.copies), np.ones(rows), {}
         if self._columns.split:
@@ -71,6 +72,9 @@ class Selection:
             scale = [max((by_class.get(name, 1.0) for name in names), default=1.0) for names in self.labels.names]
             weights = np.where(excluded.get("split", False), 1.0, np.array(scale)[self.labels.index])
             copies = np.minimum(np.rint((settings.copies + 1) * weights) - 1, settings.max_copies).astype(np.int64)
+        if shares and self.labels:
+            share = np.array([shares.get(names[0], 1.0) if names else 1.0 for names in self.labels.names])
+            weights = weights * np.where(excluded.get("split", False), 1.0, share[self.labels.index])
         left_out = {}
         for why, marked in excluded.items():
             if count := int(np.count_nonzero(copies[marked])):

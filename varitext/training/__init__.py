@@ -3,9 +3,9 @@
 from typing import Any
 
 from varitext.dataset.batches import collate
-from varitext.training.losses import consistency_loss, js_divergence, mtv_loss
+from varitext.training.losses import consistency_loss, js_divergence, mtv_loss, soft_cross_entropy
 
-__all__ = ["MTVTrainer", "collate", "consistency_loss", "js_divergence", "mtv_loss"]
+__all__ = ["MTVTrainer", "collate", "consistency_loss", "js_divergence", "mtv_loss", "soft_cross_entropy"]
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,17 @@ def mtv_loss(losses: Tensor, weights: Tensor, scale: float, parents: Tensor | No
     return scale * total / count_draws(len(losses), parents)
 
 
+def soft_cross_entropy(logits: Tensor, probabilities: Tensor) -> Tensor:
+    """Each row's loss against its `aug_probabilities`, for `mtv_loss`."""
+    probabilities = torch.as_tensor(probabilities).to(logits.device)
+    if logits.shape != probabilities.shape:
+        raise UserError(
+            f"The logits have the shape {tuple(logits.shape)}, and the soft labels {tuple(probabilities.shape)}. "
+            "Give the model one output for each of the dataset's `classes`."
+        )
+    return -(probabilities * _at_least_float32(logits).log_softmax(dim=-1).clamp(min=-1e4)).sum(dim=-1)
+
+
 def consistency_loss(
     logits: Tensor,
     weights: Tensor,

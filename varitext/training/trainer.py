@@ -15,14 +15,18 @@ from varitext.dataset.classes import UNLABELLED
 from varitext.dataset.parts import WEIGHT
 from varitext.dataset.stream import Stream
 from varitext.errors import UserError
-from varitext.training.losses import consistency_loss, count_draws, mtv_loss
+from varitext.output.columns import PROBABILITIES
+from varitext.training.losses import consistency_loss, count_draws, mtv_loss, soft_cross_entropy
 
 _PARENTS = "aug_parents"
+_OURS = (WEIGHT, PROBABILITIES, _PARENTS)
 _NO_WEIGHTS = f"The training rows have no {WEIGHT}. Keep that column when you tokenize, also in remove_columns=."
 
 
 class MTVTrainer(Trainer):
     """Takes what `Trainer` takes, and weighs each training row by its `aug_weight`. Evaluation is not weighted.
+
+    Rows that have `aug_probabilities` are trained on those, unless `soft_labels` is off.
 
     `consistency` is the factor of the Jensen-Shannon term, which needs `to_torch(families=True)`.
     `loss_scale` is worked out from the training set, unless that is a stream of another library's.
@@ -34,12 +38,14 @@ class MTVTrainer(Trainer):
         loss_scale: float | None = None,
         consistency: float = 0.0,
         over_copies: Literal["mean", "sum"] = "mean",
+        soft_labels: bool = True,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         if self.compute_loss_func is not None:
             raise UserError("compute_loss_func gives no loss for each row. Override MTVTrainer.row_losses instead.")
         self.loss_scale, self.consistency, self.over_copies = loss_scale, consistency, over_copies
+        self.soft_labels = soft_labels
         self.data_collator: Any = _WeightCollator(self.data_collator)
         self.model_accepts_loss_kwargs = False  # Then every version divides the loss by the batches of an update.
 
@@ -68,11 +74,13 @@ class MTVTrainer(Trainer):
             return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
         if weights is None:
             raise UserError(_NO_WEIGHTS)
-        if "labels" not in inputs:
+        soft = inputs.get(PROBABILITIES) if self.soft_labels else None
+        if "labels" not in inputs and soft is None:
             raise UserError("The training rows have no labels. Name their column label, and use encode_labels().")
         outputs = model(**_for_the_model(inputs))
         logits = outputs["logits"]
-        loss = mtv_loss(self.row_losses(logits, inputs["labels"]), weights, self._scale, parents)
+        losses = self.row_losses(logits, inputs["labels"]) if soft is None else soft_cross_entropy(logits, soft)
+        loss = mtv_loss(losses, weights, self._scale, parents)
         if self.consistency:
             assert parents is not None
             term = consistency_loss(self._choices(logits), weights, self._scale, parents, self.over_copies)
@@ -119,8 +127,7 @@ class MTVTrainer(Trainer):
 
     def _set_signature_columns_if_needed(self) -> None:
         super()._set_signature_columns_if_needed()
-        if WEIGHT not in self._signature_columns:
-            self._signature_columns.append(WEIGHT)
+        self._signature_columns.extend({WEIGHT, PROBABILITIES}.difference(self._signature_columns))
 
     def _bare_model(self) -> Any:
         model = self.accelerator.unwrap_model(self.model)
@@ -138,7 +145,7 @@ class MTVTrainer(Trainer):
 
 
 class _WeightCollator:
-    """Carries the weights past a collator that would drop them or stumble on them."""
+    """Carries the weights and soft labels past a collator that would drop them or stumble on them."""
 
     def __init__(self, inner: Callable[[list[Any]], Any]) -> None:
         self.inner = inner
@@ -146,16 +153,18 @@ class _WeightCollator:
 
     def __call__(self, items: Sequence[Any]) -> Any:
         rows, parents = flatten(items)
-        batch = self.inner([{name: value for name, value in row.items() if name != WEIGHT} for row in rows])
+        batch = self.inner([{name: value for name, value in row.items() if name not in _OURS} for row in rows])
         if WEIGHT in rows[0]:
             batch[WEIGHT] = torch.tensor([float(row[WEIGHT]) for row in rows])
+        if PROBABILITIES in rows[0]:
+            batch[PROBABILITIES] = torch.stack([torch.as_tensor(row[PROBABILITIES]) for row in rows])
         if parents is not None:
             batch[_PARENTS] = parents
         return batch
 
 
 def _for_the_model(inputs: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in inputs.items() if name not in (WEIGHT, _PARENTS)}
+    return {name: value for name, value in inputs.items() if name not in _OURS}
 
 
 def _loss_scale(data: Any) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from varitext.classifier.softmax import BIAS, fit_softmax
+from varitext.classifier.softmax import BIAS, Design, fit_softmax
 
 _UPDATES = 60
 # Of the summed loss, from strong to weak; the inverse of scikit-learn's C.
@@ -22,7 +22,7 @@ def fit_head(
     )
     best, least = np.zeros(0), np.inf
     for penalty in _PENALTIES:
-        (matrix,) = fit_softmax(x, targets, [np.ones(len(x))], [penalty], _UPDATES)
+        (matrix,) = fit_softmax(Design(x), targets, [np.ones(len(x))], [penalty], _UPDATES)
         held_loss = functional.cross_entropy(held_x @ matrix.T, torch.from_numpy(held_targets)).item()
         if held_loss >= least:
             break

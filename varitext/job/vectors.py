@@ -1,0 +1,49 @@
+"""The output's cache of vectors. A rerun encodes only the texts that it has not seen."""
+
+import functools
+import threading
+from collections.abc import Iterable
+
+from varitext.encoder import load_encoder
+from varitext.job.description import Job
+from varitext.models.memo import Model
+from varitext.models.store import Store, block_size
+from varitext.output.folder import VECTORS
+
+_stores: dict[tuple[str, str], Store] = {}
+_opening = threading.Lock()
+
+
+def encoder_store(job: Job) -> Store:
+    """The model is loaded only if a text is new."""
+    settings = job.settings
+    encoder = functools.partial(load_encoder, str(settings.encoder), settings.device, settings.precision)
+    name = f"{job.fingerprint.get('encoder_revision', '')[:16]}-{job.fingerprint['precision']}"
+    return _store(job, name, lambda sides: encoder().embed(sides[0].to_arrow()))
+
+
+def classifier_store(job: Job, model: Model) -> Store:
+    return _store(job, f"{job.fingerprint['classifier_revision'][:16]}-logits", model)
+
+
+def blocks_in_use(job: Job) -> set[str]:
+    """Those that this process has read or written in this run."""
+    with _opening:
+        return {path for (run, _), store in _stores.items() if run == job.run for path in tuple(store.used)}
+
+
+def within_bound(job: Job, paths: Iterable[str]) -> list[str]:
+    kept, room = [], job.vector_bytes
+    for path in sorted(paths):
+        if (room := room - block_size(path)) >= 0:
+            kept.append(path)
+    return kept
+
+
+def _store(job: Job, name: str, model: Model) -> Store:
+    with _opening:
+        for key in [key for key in _stores if key[0] != job.run]:
+            del _stores[key]
+        if (job.run, name) not in _stores:
+            _stores[job.run, name] = Store(job.folder, VECTORS, name, model)
+        return _stores[job.run, name]

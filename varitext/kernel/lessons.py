@@ -1,0 +1,154 @@
+"""What is learnt from a corpus as a whole: the rows that are made for its classes, and the teacher."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.classifier import self_training, shares
+from varitext.classifier.teacher import Rows
+from varitext.classifier.topic import find_topic
+from varitext.config.settings import Settings
+from varitext.edits.describe import description_texts
+from varitext.errors import UserError
+from varitext.formats.discovery import a_few
+from varitext.kernel.class_rows import Made, class_rows
+from varitext.kernel.families import with_probabilities
+from varitext.kernel.pool import Candidates, Query, vectors_of
+from varitext.kernel.resolving import class_edits
+from varitext.kernel.retrieval import Retrieval
+from varitext.kernel.teachers import Reordered, all_classes, classes_to_teach, labelled_rows
+from varitext.models.memo import Memo, Model
+from varitext.output.columns import CONFIDENCE, ROW
+from varitext.tables.census import MOST_SAMPLED, Census, sides_of
+from varitext.tables.folding import KeySet, folded_keys
+from varitext.tables.whole import Teacher, Whole
+from varitext.text.texts import Texts
+
+
+@dataclasses.dataclass
+class Lessons:
+    rows: pa.Table | None = None
+    shares: dict[str, float] | None = None
+    teacher: Teacher | None = None  # Under --soft-labels.
+    counts: Counter[str] = dataclasses.field(default_factory=Counter)
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+
+class School:
+    """`whole.teacher` is that of --classifier, if there is one."""
+
+    def __init__(self, census: Census, whole: Whole, settings: Settings, embed: Model) -> None:
+        self._census, self._whole, self._settings, self._embed = census, whole, settings, embed
+        self._edits, columns = class_edits(settings), whole.columns
+        if self._edits and columns.edited != [columns.text[0]]:
+            raise UserError(
+                f"The edit {self._edits[0]} makes rows of one text and one label, and these rows also have "
+                f"{columns.edited[1]!r}. Choose other --edits, or pass --drop-columns."
+            )
+        need = f"The edit {self._edits[-1]}" if self._edits else "--soft-labels"
+        self._classes = classes_to_teach(census, need, 2 if settings.unlabelled or settings.soft_labels else 1)
+        self._sample = census.sample(MOST_SAMPLED)
+        self._labelled = KeySet([*census.keys, folded_keys(sides_of(self._sample))])
+
+    def query(self) -> Query:
+        topic, limit = find_topic(self._originals()), self_training.candidate_limit(len(self._classes))
+        return Query(topic, limit, self._whole.held_out or KeySet(), self._labelled, self._settings.seed)
+
+    def teach(self, given: Mapping[str, Sequence[str]], pool: Candidates, schema: pa.Schema) -> Lessons:
+        """`given` has the user's descriptions, by label."""
+        lessons, soft = Lessons(), self._settings.soft_labels
+        sizes = np.array([self._census.counts[name] for name in self._classes])
+        chosen = np.isin(self._classes, self._sample.filter(self._sample["chosen"])["class"].unique().to_pylist())
+        texts, labels = self._descriptions(given, lessons) if self._edits else ([], np.zeros(0, np.int64))
+        teacher, taken, candidates = self._whole.teacher, None, None
+        if self._settings.unlabelled or (soft and not teacher):
+            originals = self._originals()
+            vectors = self._embed([Texts.from_list(texts)]) if texts else originals.vectors[:0]
+            retrieval = Retrieval(originals, Rows(texts, vectors, labels), self._classes, sizes, pool)
+            teacher, taken = retrieval.label(teacher, soft)
+            candidates = retrieval.rows
+            if self._settings.unlabelled:
+                lessons.counts.update(retrieval.counts)
+                lessons.notes.append(retrieval.note)
+        lessons.teacher = teacher if soft else None
+        ordered = all_classes(self._census, self._whole, schema, self._settings)
+        if not self._edits:
+            return lessons
+
+        described = np.flatnonzero(chosen[labels] & ("describe" in self._edits))
+        if taken and candidates is not None:
+            lessons.counts["dropped/class_left_out/retrieve"] = int((~chosen[taken.labels]).sum())
+            taken = shares.Retrieved(*(values[chosen[taken.labels]] for values in taken))
+        weights = shares.weigh(sizes, labels[described], taken, soft)
+        made = [
+            Made(
+                "describe",
+                pa.table({"text": pa.array(texts, pa.string()).take(described)}),
+                labels[described],
+                weights.descriptions,
+            )
+        ]
+        if taken and candidates is not None:
+            found = candidates.take(taken.positions)
+            columns = {
+                "text": found["text"],
+                "aug_source": found["source"],
+                ROW: found["row"],
+                CONFIDENCE: taken.confidence,
+            }
+            made.append(Made("retrieve", pa.table(columns), taken.labels, weights.retrieved))
+        lessons.counts.update({f"kept/{part.edit}": len(part.labels) for part in made})
+        lessons.counts = +lessons.counts
+        lessons.shares = {
+            name: float(share) for name, share in zip(self._classes, weights.originals, strict=True) if share != 1
+        }
+        lessons.rows = class_rows(made, self._sample, self._classes, self._whole, schema)
+        if lessons.teacher and len(lessons.rows):
+            rows = lessons.rows.combine_chunks().to_batches()[0]
+            sides = [Texts.from_arrow(rows[self._whole.columns.text[0]])]
+            embed = self._embed if candidates is None else _knowing(candidates, self._embed)
+            lessons.rows = pa.Table.from_batches(
+                [with_probabilities(rows, sides, Reordered(lessons.teacher, ordered), embed)]
+            )
+        return lessons
+
+    def _originals(self) -> Rows:
+        return labelled_rows(self._sample, self._classes, self._embed)
+
+    def _descriptions(self, given: Mapping[str, Sequence[str]], lessons: Lessons) -> tuple[list[str], np.ndarray]:
+        """The texts that describe one class alone and are new, with their classes."""
+        by_label = {name.casefold(): texts for name, texts in given.items()}
+        matched = {name: given.get(name) or by_label.get(name.casefold(), ()) for name in self._classes}
+        if unknown := [name for name in given if name.casefold() not in map(str.casefold, self._classes)]:
+            found = f"--label-descriptions has labels that no row has: {a_few(unknown)}."
+            if len(unknown) == len(given):
+                raise UserError(f"{found} Write them as the corpus does: {a_few(self._classes)}.")
+            lessons.notes.append(found)
+        per_class = description_texts(self._classes, matched, english=self._settings.language == "en")
+        if bare := [name for name, texts in zip(self._classes, per_class, strict=True) if not texts]:
+            lessons.notes.append(
+                f"These labels are mere numbers or codes, and describe nothing: {a_few(bare)}. To say what they mean, "
+                "give --label-descriptions a table with the columns label and description."
+            )
+        texts = [text for of_class in per_class for text in of_class]
+        labels = np.arange(len(per_class)).repeat(list(map(len, per_class)))
+        keys = folded_keys([Texts.from_list(texts)])
+        classes_of = Counter(key for key, _ in set(zip(keys.tolist(), labels.tolist(), strict=True)))
+        leaks = (self._whole.held_out or KeySet()).has(keys)
+        repeats = (self._labelled.has(keys) | np.array([classes_of[key] > 1 for key in keys.tolist()], bool)) & ~leaks
+        if "describe" in self._edits:
+            lessons.counts.update(
+                {"dropped/held_out/describe": int(leaks.sum()), "dropped/duplicate/describe": int(repeats.sum())}
+            )
+        kept = np.flatnonzero(~leaks & ~repeats)
+        return [texts[at] for at in kept], labels[kept]
+
+
+def _knowing(candidates: pa.Table, embed: Model) -> Model:
+    """The encoder, spared the texts whose vectors the candidates hold."""
+    memo = Memo(embed)
+    memo.remember([Texts.from_arrow(candidates["text"].combine_chunks())], vectors_of(candidates).astype(np.float32))
+    return memo

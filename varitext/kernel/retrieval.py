@@ -1,0 +1,87 @@
+"""From the pool's candidates to the texts that join a class, with an account of all the others."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.classifier import self_training, shares
+from varitext.classifier.teacher import Rows, fit_teacher
+from varitext.classifier.topic import on_topic
+from varitext.kernel.pool import Candidates, vectors_of
+from varitext.tables.whole import Teacher
+from varitext.text.texts import Texts
+
+_REFUSALS = {
+    "too many originals": "With so many labelled rows, guessed labels would not help.",
+    "nothing to check": "With one row a class and no descriptions, nothing shows whether they would help.",
+}
+
+
+class Retrieval:
+    """`rows` are the on-topic candidates. `sizes` counts each class's originals, of which `originals` are a sample."""
+
+    def __init__(
+        self, originals: Rows, descriptions: Rows, classes: list[str], sizes: np.ndarray, pool: Candidates
+    ) -> None:
+        self._originals, self._descriptions, self._classes, self._sizes = originals, descriptions, classes, sizes
+        self._total, drops = pool.counts["rows"], Counter(pool.counts)
+        self.rows: pa.Table | None = None
+        self._texts: list[str] = []
+        self._vectors, self.note = originals.vectors[:0], ""
+        found = 0 if pool.rows is None else len(pool.rows)
+        if pool.rows is not None:
+            self.rows = pool.rows.take(on_topic(originals, pool.rows["text"].to_pylist(), vectors_of(pool.rows)))
+            self._texts, self._vectors = self.rows["text"].to_pylist(), vectors_of(self.rows)
+        unseen = drops.pop("rows", 0) - drops.total() - found
+        drops.update({"surplus" if found == pool.limit else "duplicate": unseen, "off_topic": found - len(self._texts)})
+        self.counts = Counter({f"dropped/{reason}/retrieve": count for reason, count in drops.items()})
+
+    def label(self, teacher: Teacher | None, soft: bool) -> tuple[Teacher | None, shares.Retrieved]:
+        """The teacher, which is the one given or a head for --soft-labels, and the texts that are taken."""
+        reason, why = "unsure", ""
+        if teacher:
+            taken = self._by(teacher, soft)
+        else:
+            probabilities, trial = self_training.label_candidates(
+                self._originals, self._descriptions, self._texts, self._vectors
+            )
+            taken, why = shares.select(probabilities, trial.trust), _REFUSALS.get(str(trial.refusal), "")
+            if trial.checked:
+                why = (
+                    f"Of {trial.checked:,} labelled rows, each hidden in turn, {trial.right_with:,} got their label "
+                    f"with the pool's help and {trial.right_without:,} without."
+                    + " So the pool may mislead, and few of its texts or none are trusted."
+                    * (trial.trust < 1)
+                )
+            reason = "misleading" if trial.trust < 1 else reason
+            if soft:
+                taken = self._by(teacher := self._head(taken), soft)
+        self.counts[f"dropped/{reason}/retrieve"] += len(self._texts) - len(taken.labels)
+        self.note = (
+            f"Of {self._total:,} unlabelled texts, {len(self._texts):,} are like the labelled ones, "
+            f"and {len(taken.labels):,} were given a label. {why}"
+        ).strip()
+        return teacher, taken
+
+    def _by(self, teacher: Teacher, soft: bool) -> shares.Retrieved:
+        found = np.zeros((0, len(teacher.classes)), np.float32)
+        if self._texts:
+            found = teacher.probabilities([Texts.from_list(self._texts)], lambda _: self._vectors)
+        taken = shares.select(found, soft=soft)
+        # A class with no original has no weight to share.
+        labels = np.array([self._classes.index(name) if name in self._classes else -1 for name in teacher.classes])[
+            taken.labels
+        ]
+        return shares.Retrieved(*(values[labels >= 0] for values in taken._replace(labels=labels)))
+
+    def _head(self, taken: shares.Retrieved) -> Teacher:
+        weights = shares.weigh(self._sizes, self._descriptions.labels, taken)
+        retrieved = Rows([self._texts[at] for at in taken.positions], self._vectors[taken.positions], taken.labels)
+        parts = self._originals, self._descriptions, retrieved
+        rows = Rows(
+            [text for part in parts for text in part.texts],
+            *(np.concatenate([part[at] for part in parts]) for at in (1, 2)),
+        )
+        of_rows = np.r_[weights.originals[self._originals.labels], weights.descriptions, weights.retrieved]
+        return fit_teacher(rows, of_rows, self._classes)
