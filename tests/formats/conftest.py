@@ -5,6 +5,7 @@ from varitext.config.reading import ReadOptions
 from varitext.formats.discovery import discover
 from varitext.formats.reading import read_tables
 from varitext.formats.schemas import conform, unify
+from varitext.formats.source import Ledger
 
 
 @pytest.fixture(scope="session")
@@ -40,8 +41,6 @@ def read(save, read_table):
 @pytest.fixture(scope="session")
 def read_skipping(save):
     """The good rows of a file, and the line and text of each bad one."""
-    from varitext.formats.discovery import discover
-    from varitext.formats.reading import read_tables
 
     def read_skipping(name, content):
         options, bad = ReadOptions(bad_rows="skip"), []
@@ -49,6 +48,18 @@ def read_skipping(save):
         return [row for table in tables for row in table.to_pylist()], [(row.line, row.text) for row in bad]
 
     return read_skipping
+
+
+@pytest.fixture(scope="session")
+def account(save):
+    """A file's rows, its bad rows, and its ledger."""
+
+    def account(name, content, **options):
+        reading, bad, ledger = ReadOptions(**options), [], Ledger()
+        tables = read_tables(discover(save(name, content), reading).files[0], reading, bad.append, ledger)
+        return [row for table in tables for row in table.to_pylist()], bad, ledger
+
+    return account
 
 
 @pytest.fixture(params=[7, 1 << 20], ids=["tiny blocks", "one block"])

@@ -145,7 +145,7 @@ def test_a_file_without_a_header_names_columns(read, content):
     [
         "a,b\n1,2\n",
         "0,1\nFine,1\n",
-        "text,label\ntext,label\n",
+        "text,label\ntext,noun\n",
         "Land,2019\nPeru,5\n",
         "What did you think of it?,Stars\nI liked it a lot,5\n",
         "Satz,Klasse\nDas war gut so,gut\n",

@@ -8,6 +8,7 @@ from varitext import storage
 from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats.discovery import discover
+from varitext.formats.splits import split_of
 
 
 @pytest.fixture
@@ -45,6 +46,20 @@ def found(*inputs, **keywords):
         ("reviews.csv", "reviews_test.csv"),
         ("contest.csv latest.csv train.csv valley.csv", ""),
         ("env=dev/a.csv env=test/a.csv", ""),
+        ("label=exam/a.csv label=test/a.csv", ""),
+        ("mode=bus/a.csv mode=train/a.csv", ""),
+        ("dataset=train/day=1/a.csv", "dataset=test/day=1/a.csv dataset=unsupervised/a.csv"),
+        ("Fold=Train/a.csv", "Fold=held-out/a.csv Fold=val_2/a.csv"),
+        ("extra.csv", "dataset=test/a.csv"),
+        ("stage=dev/a.csv", "stage=dev/a_test.csv"),
+        ("train.csv", "held_out.csv"),
+        ("a.csv household_outlay.csv", "Hold-Out.csv aHeldOut.csv held_out/b.csv unseen.csv a_held_back_2.csv"),
+        ("train_unseen.csv", "valid_unseen.csv"),
+        ("train/en/a.csv", "test/en/a.csv dev/en/us/a.csv extra.csv"),
+        ("extra.csv", "test/en/a.csv validation/en/us/a.csv"),
+        ("qa_train/en/a.csv", "qa_test/en/us/a.csv"),
+        ("a.csv", "a.csv.download a.csv.old b.csv.gz.partial a.csv_backup c.txt.filepart"),
+        ("a.csv.1 a.csv.2.gz a.csv.2027-01-03 a.csv.train a.csv.zstd a.json.parquet", ""),
         ("a.csv", "README.md LICENSE LICENSE.txt load.py a.csv.bak dataset_infos.json"),
     ],
 )
@@ -63,6 +78,29 @@ def test_notes_say_what_was_left_out(lay_out):
     assert "README.md: not data" in notes
 
 
+def test_test_and_validation_files_are_held_out_and_every_file_left_out_has_a_reason(lay_out):
+    lay_out("train.csv test.csv dev.csv trainval.csv all.csv README.md _old.csv _SUCCESS")
+
+    def held_out(split):
+        return [os.path.relpath(file.url) for file in discover(".", ReadOptions(), split).held_out]
+
+    assert (held_out("train"), held_out("test"), held_out("all")) == (["dev.csv", "test.csv"], ["dev.csv"], [])
+    left_out = {os.path.relpath(url): why for url, why in discover(".", ReadOptions()).left_out.items()}
+    assert sorted(left_out) == ["README.md", "_old.csv", "all.csv", "dev.csv", "test.csv", "trainval.csv"]
+    assert left_out["README.md"] == "not data"
+
+
+def test_a_file_of_all_rows_is_read_with_the_test_file_held_out(lay_out):
+    lay_out("all.csv test.csv")
+    discovery = discover(".", ReadOptions())
+    assert [os.path.relpath(file.url) for file in discovery.files + discovery.held_out] == ["all.csv", "test.csv"]
+
+
+@pytest.mark.parametrize("value", ["held_out", "held-out", "Held Out", "holdout", "hold_out_set", "unseen"])
+def test_spellings_of_the_test_split(value):
+    assert split_of([value], "train") == "test"
+
+
 def test_split_chooses(lay_out):
     lay_out("train.csv dev.csv test_matched.csv test_mismatched.csv")
     assert found(".", split="validation") == found(".", split="val") == found("dev.csv") == "dev.csv"
@@ -77,11 +115,14 @@ def test_the_only_split_is_read_with_a_note_but_never_in_place_of_one_that_went_
     assert found(".") == "test.csv"
     assert "the test split" in discover(".", ReadOptions()).notes[0]
     assert found(".", missing_ok=True) == found("train.csv", "test.csv", missing_ok=True) == ""
+    lay_out("lake/dataset=test/a.csv")
+    assert found("lake", missing_ok=True) == ""
 
 
 def test_folders_above_the_input_name_no_split(lay_out):
     lay_out("dev/me/corpus/a.csv other/b.csv")
     assert found("dev/me/corpus", "other") == "dev/me/corpus/a.csv other/b.csv"
+    assert found("dev/me/corpus/a.csv", "other/b.csv") == "dev/me/corpus/a.csv other/b.csv"
 
 
 def test_brackets_in_a_name_are_no_pattern(lay_out):

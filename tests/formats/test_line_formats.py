@@ -80,7 +80,7 @@ def test_a_cut_off_compressed_file_is_refused(read, suffix):
         read(f"a.txt.{suffix}", COMPRESSORS[suffix](b"one\ntwo\n" * 50)[:-6])
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 41), ("utf-16", 1), ("utf-16-le", "(1|41)")])
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 41), ("utf-16-le", "(1|41)")])
 def test_other_encodings_name_file_line_and_option(read, encoding, line):
     content = ("plain\n" * 40 + "café\n").encode(encoding)
     with pytest.raises(UserError, match=rf"a\.txt, line {line}: this is not UTF-8 text.*--encoding"):

@@ -158,6 +158,13 @@ def test_a_workbook_gives_text_below_its_title(read, margin):
     assert [(row["text"], row["label"]) for row in found] == [("a", "007"), ("b", "1"), ("c", "2024-01-02"), ("d", "")]
 
 
+def test_every_row_of_a_sheet_is_accounted_for(account):
+    rows = [[], ["Reviews"], [], ["text", "label"], ["a", 1], [], ["text", "label"], ["b", 0]]
+    found, _, ledger = account("a.xlsx", workbook(data=rows))
+    assert [row["text"] for row in found] == ["a", "b"]
+    assert ledger.lines == {"blank": 3, "title": 1, "header": 1, "repeated_header": 1}
+
+
 def test_one_of_several_sheets_must_be_chosen(read):
     content = workbook(first=[["text"], ["a"]], second=[["text"], ["b"]])
     with pytest.raises(UserError, match=r"first, second.*--sheet"):

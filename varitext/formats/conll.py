@@ -1,5 +1,6 @@
 """CoNLL: a token a line with its tag in the last column, and an empty line after each sentence."""
 
+import dataclasses
 import itertools
 import re
 from collections import Counter
@@ -16,46 +17,82 @@ from varitext.formats.source import Source
 
 # "#" alone is also a token, as in "# O".
 NOT_A_TOKEN = r"^(-DOCSTART-|# ?[\w.]+ ?= |# id[ :]|# sent)"
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"\d+([-.]\d+)?")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Layout:
+    tabs: bool
+    width: int
+    words: int  # The column that holds the tokens.
+
+
+def _layout(source: Source) -> _Layout:
+    stripped = (line.strip(" \t\r") for line in source.head.decode(errors="replace").split(source.newline.decode()))
+    lines = itertools.dropwhile(lambda line: not line, (line for line in stripped if not re.match(NOT_A_TOKEN, line)))
+    first = list(itertools.islice(lines, _SAMPLE_LINES))
+    sample = [line for line in first if line]
+    if not sample:
+        return _Layout(False, 2, 0)
+    tabs = sum("\t" in line for line in sample) > len(sample) / 2
+    split = re.compile("\t" if tabs else "[ \t]+").split
+    width = Counter(len(split(line)) for line in sample).most_common(1)[0][0]
+    groups = (map(split, group) for filled, group in itertools.groupby(first, bool) if filled)
+    sentences = [[row for row in group if len(row) == width and row[0] != "#"] for group in groups]
+    words = next((at for at in range(width - 1) if not _counts_or_names(sentences, at, width)), None)
+    if words is None or {row[-1] for sentence in sentences for row in sentence} == {"_"}:
+        raise UserError(f"{source.url} has no tags. In CoNLL each line holds a token, and its tag in the last column.")
+    return _Layout(tabs, width, words)
+
+
+def _counts_or_names(sentences: list[list[list[str]]], at: int, width: int) -> bool:
+    """Whether a column numbers the tokens, or names their sentence or document."""
+    columns = [[row[at] for row in sentence] for sentence in sentences]
+    if max(map(len, columns)) < 2:
+        return False
+    is_constant = at < width - 2 and all(len(set(cells)) <= 1 for cells in columns)
+    return is_constant or all(_NUMBER.fullmatch(cell) for cells in columns for cell in cells)
 
 
 def read_conll(source: Source) -> Iterator[pa.Table]:
-    lines = [line.strip(" \t\r") for line in source.head.decode(errors="replace").split(source.newline.decode(), 200)]
-    sample = [line for line in lines[:200] if line and not re.match(NOT_A_TOKEN, line)]
-    if not sample:
-        return
-    tabs = sum("\t" in line for line in sample) > len(sample) / 2
-    width = Counter(len(re.split("\t" if tabs else "[ \t]+", line)) for line in sample).most_common(1)[0][0]
-    if width < 2:
-        raise UserError(f"{source.url} has no tags. In CoNLL each line holds a token, and its tag in the last column.")
+    layout = _layout(source)
     rest, first = pa.array([], pa.string()), 1
-    for _, block in itertools.chain(source.blocks(), [(0, source.newline)]):
+    for start, block in itertools.chain(source.blocks(), [(0, source.newline)]):
         text = pa.concat_arrays([rest, pc.ascii_trim(split_lines(block, source.newline), " \t")])
         blank = np.flatnonzero(pc.binary_length(text).to_numpy() == 0)
         end = int(blank[-1]) + 1 if len(blank) else 0
+        source.pass_over("blank", len(blank) if start else 0)
         if end:
-            yield _sentences(source, text[:end], first, tabs, width)
+            yield _sentences(source, text[:end], first, layout)
         rest, first = text[end:], first + end
         if rest.nbytes > limits.MAX_ROW_BYTES:
             raise limits.row_too_large(source.url, first)
 
 
-def _sentences(source: Source, lines: pa.StringArray, first: int, tabs: bool, width: int) -> pa.Table:
+def _sentences(source: Source, lines: pa.StringArray, first: int, layout: _Layout) -> pa.Table:
+    width = layout.width
     blank = pc.binary_length(lines).to_numpy() == 0
     sentence = np.cumsum(blank)
-    cells = pc.split_pattern(lines, "\t") if tabs else pc.ascii_split_whitespace(lines)
+    cells = pc.split_pattern(lines, "\t") if layout.tabs else pc.ascii_split_whitespace(lines)
     offsets = cells.offsets.to_numpy()
     widths = np.diff(offsets)
     token = ~blank & ~np.asarray(pc.match_substring_regex(lines, NOT_A_TOKEN))
     token &= (widths == width) | ~np.asarray(pc.starts_with(lines, "# "))
+    remark = ~blank & ~token
     wrong = np.flatnonzero(token & (widths != width))
     for at in wrong[np.unique(sentence[wrong], return_index=True)[1]].tolist():
         start, end = np.searchsorted(sentence, [sentence[at], sentence[at] + 1])
         reason = f"the line has {widths[at]} field{'s' * int(widths[at] > 1)} in place of {width}"
         source.reject(first + at, reason, "\n".join(lines[start:end].to_pylist()).strip("\n").encode())
-        token[start:end] = False
+        token[start:end] = remark[start:end] = False
+    if remark.any():
+        documents = pc.starts_with(lines.filter(remark), "-DOCSTART-")
+        source.pass_over("document_start", documents.true_count)
+        source.pass_over("comment", documents.false_count)
     lengths = np.bincount(sentence[token])
     bounds = pa.array(np.concatenate([[0], np.cumsum(lengths[lengths > 0])]), pa.int32())
-    tokens, tags = cells.values.take(offsets[:-1][token]), cells.values.take(offsets[1:][token] - 1)
+    tokens, tags = cells.values.take(offsets[:-1][token] + layout.words), cells.values.take(offsets[1:][token] - 1)
     return pa.table(
         {"tokens": pa.ListArray.from_arrays(bounds, tokens), "tags": pa.ListArray.from_arrays(bounds, tags)}
     )

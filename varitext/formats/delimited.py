@@ -7,12 +7,15 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from varitext.errors import UserError
 from varitext.formats import headers, limits
-from varitext.formats.dialect_sniffing import sniff, with_quoting
+from varitext.formats.decoding import count
+from varitext.formats.dialect_sniffing import Parse, sniff, with_quoting
 from varitext.formats.dialects import Dialect
 from varitext.formats.lines import is_blank
 from varitext.formats.schemas import untyped_table
 from varitext.formats.source import Source
+from varitext.formats.stray_rows import RepeatedHeaders, SwallowedRows
 
 
 def read_csv(source: Source) -> Iterator[pa.Table]:
@@ -26,8 +29,16 @@ def read_tsv(source: Source) -> Iterator[pa.Table]:
 def _read(source: Source, preferred: str) -> Iterator[pa.Table]:
     sample = sniff(source, preferred)
     if not sample.rows:
+        if not source.head_is_all:
+            raise UserError(f"{source.url} starts with {limits.HEAD_BYTES >> 10} KiB of empty lines. Remove them.")
+        source.pass_over("blank", sum(count(block, source.newline) for _, block in source.blocks()))
         return
-    names, first = headers.name_columns(sample.rows, source.options.columns, source.url)
+    names, first = headers.name_columns(sample.rows, sample.after_gap, source)
+    _count_top(source, sample, first)
+    repeated, swallowed = (
+        RepeatedHeaders(source, names, first > 0),
+        SwallowedRows(source, names, sample.dialect.delimiter),
+    )
     dialect, width, newline = sample.dialect, len(names), source.newline
     skip, rest, line, quoting_known = sample.starts[first], b"", 1, sample.quoting_known
     for start, block in itertools.chain(source.blocks(), [(0, b"")]):
@@ -41,9 +52,23 @@ def _read(source: Source, preferred: str) -> Iterator[pa.Table]:
             dialect, quoting_known = with_quoting(source, dialect.delimiter, width), True
         table, rest = _parse_if_clean(data, dialect, width), b""
         if table is None:
-            rows, rest, line = _sift(source, dialect, width, data, line, last=not block)
-            table = _parse(rows or b"\n", dialect, width)
-        yield untyped_table(names, table.columns)
+            data, rest, line = _sift(source, dialect, width, data, line, last=not block)
+            table = _parse(data or b"\n", dialect, width)
+        # Arrow passes over empty lines without a word.
+        if spare := count(data, newline) - table.num_rows:
+            source.pass_over("blank", spare - swallowed.line_breaks(table))
+        swallowed.passed(table.num_rows)
+        yield untyped_table(names, repeated.removed(table).columns)
+    swallowed.report()
+
+
+def _count_top(source: Source, sample: Parse, first: int) -> None:
+    """The lines above the first row of data."""
+    head, newline = source.head + source.newline, source.newline
+    header = sample.starts[max(first - 1, 0)]
+    for reason, start, end in (("title", 0, header), ("header", header, sample.starts[first])):
+        for line in head[start:end].split(newline)[:-1]:
+            source.pass_over("blank" if sample.dialect.blank.fullmatch(line + newline) else reason, 1)
 
 
 def _parse_if_clean(data: bytes, dialect: Dialect, width: int) -> pa.Table | None:
@@ -56,9 +81,10 @@ def _parse_if_clean(data: bytes, dialect: Dialect, width: int) -> pa.Table | Non
         return None
     blank = table
     for at in range(width):
-        blank = blank.filter(is_blank(blank.column(at)))
-        if not blank.num_rows:
+        mask = is_blank(blank.column(at))
+        if not any(chunk.true_count for chunk in mask.chunks):
             return table
+        blank = blank.filter(mask)
     return None
 
 
@@ -87,8 +113,10 @@ def _sift(source: Source, dialect: Dialect, width: int, data: bytes, line: int, 
             break
         end = found.end() if found else data.index(source.newline, at) + 1
         if not found:
-            source.reject(line, _bad_quote(len(data) - at), data[at:end])
-        elif found.re is not dialect.blank:
+            source.reject(line, _bad_quote(source, dialect, width, len(data) - at), data[at:end])
+        elif found.re is dialect.blank:
+            source.pass_over("blank", found[0].count(source.newline))
+        else:
             fields = len(dialect.raw_cells(found[0]))
             source.reject(line, f"the row has {fields} field{'s' * (fields > 1)} in place of {width}", found[0])
         line += data.count(source.newline, at, end)
@@ -96,9 +124,13 @@ def _sift(source: Source, dialect: Dialect, width: int, data: bytes, line: int, 
     return dialect.unspaced(b"".join(runs)), data[at:], line
 
 
-def _bad_quote(size: int) -> str:
+def _bad_quote(source: Source, dialect: Dialect, width: int, size: int) -> str:
     limit = f" within a row's limit of {limits.MAX_ROW_BYTES >> 20} MiB" if size > limits.MAX_ROW_BYTES else ""
-    return f"a quote opens a field but does not close it{limit} (if quotes are plain text here, give --quoting none)"
+    # Where other fields need their quotes, --quoting none would cut them up.
+    lines = source.head.split(source.newline, headers.SAMPLE_ROWS)[: headers.SAMPLE_ROWS]
+    plain = all(line.count(dialect.delimiter.encode()) == width - 1 for line in lines if b'"' in line)
+    advice = " (if quotes are plain text here, give --quoting none)" if plain else ""
+    return f"a quote opens a field but does not close it{limit}{advice}"
 
 
 def _parse(rows: bytes, dialect: Dialect, width: int) -> pa.Table:

@@ -26,6 +26,7 @@ class Parse:
     rows: list[list[str]]
     starts: list[int]  # Where each row starts in the text, and then where the last one ends.
     quoting_known: bool = True
+    after_gap: frozenset[int] = frozenset()  # The rows that follow an empty line.
 
     @property
     def width(self) -> int:
@@ -44,7 +45,8 @@ def sniff(source: Source, preferred: str) -> Parse:
         dialect = _dialect(delimiter, quoted, spaced)
         rows = list(itertools.islice(dialect.rows(head, start, source.head_is_all), headers.SAMPLE_ROWS))
         starts = [row.start() for row in rows] + [rows[-1].end() if rows else start]
-        return Parse(dialect, [dialect.cells(row[0]) for row in rows], starts)
+        gaps = frozenset(at for at, row in enumerate(rows[: headers.TITLE_ROWS], 1) if row.end() < starts[at])
+        return Parse(dialect, [dialect.cells(row[0]) for row in rows], starts, after_gap=gaps)
 
     def suited(delimiter: str) -> Parse:
         rows = parse(delimiter, quoted).rows
@@ -94,9 +96,9 @@ def _agreement(parse: Parse) -> float:
 def _best(parses: Iterator[Parse], given: int) -> str | None:
     """The delimiter that reveals a header, or else gives rows of one width. None for a single column."""
     best, best_score = None, (False, 0.0)
-    for parse in parses if given != 1 else ():
+    for parse in parses:
         rows, agreement = parse.rows, _agreement(parse)
-        if not rows:
+        if not rows or (given == 1 and (agreement < 1 or headers.known_names(rows[0]) < 2)):
             continue
         named = len(rows[0]) > 1 and headers.known_names(rows[0]) > 0
         if named and agreement == 1:
@@ -115,6 +117,8 @@ def _is_one_column(parse: Parse) -> bool:
     rows = parse.rows
     if any(len(row) == 1 and row[0].strip().lower() == "text" for row in rows[1 : headers.TITLE_ROWS]):
         return True
+    if len(rows[0]) == 1 and _is_punctuation([row for row in rows if len(row) > 1]):
+        return True
     if len(rows[0]) > 1:
         return parse.width == 1 and _agreement(parse) > 0.5
     # A first row of one cell may also be a title.
@@ -122,6 +126,14 @@ def _is_one_column(parse: Parse) -> bool:
     if headers.known_names(rows[0]):
         return len(rows) < 3 or len({len(row) for row in rows[1:]}) > 1 or below == {1}
     return below == {1} or (len(below) > 1 and (parse.width == 1 or _agreement(parse) < 0.75))
+
+
+def _is_punctuation(rows: list[list[str]]) -> bool:
+    """Whether a space follows each delimiter, and then more of a sentence."""
+    spaced = all(cell.startswith(" ") for row in rows for cell in row[1:])
+    if not rows or not spaced or headers.known_names(rows[0]):
+        return False
+    return not any(headers.are_values([row[at] for row in rows[1:] or rows]) for at in (0, -1))
 
 
 def with_quoting(source: Source, delimiter: str, width: int) -> Dialect:

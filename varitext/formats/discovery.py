@@ -1,10 +1,12 @@
 """From the files, folders and patterns that a user names to the files that are read."""
 
+import contextlib
 import dataclasses
 import glob
 import itertools
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
@@ -13,7 +15,8 @@ from varitext.errors import UserError, did_you_mean
 from varitext.formats import splits
 from varitext.formats.folders import Walker
 from varitext.formats.listing import Disk, Entry, Places
-from varitext.formats.names import format_of, is_hidden, is_paperwork, is_unreadable, suffix_of
+from varitext.formats.names import format_of, is_hidden, is_leftover, is_paperwork, is_unreadable, suffix_of
+from varitext.formats.side_files import side_files
 from varitext.storage import is_local
 
 Name = str | os.PathLike[str]
@@ -31,6 +34,8 @@ class InputFile:
 class Discovery:
     files: list[InputFile]
     notes: list[str]
+    held_out: list[InputFile] = dataclasses.field(default_factory=list)  # Test and validation files that are not read.
+    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # Why each URL is not read.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,25 +75,36 @@ def discover(
                 raise
             notes.append(str(error))
     found = _each_once(expanded)
+    if beside := set(side_files([file.url for file in found], _picked(expanded), options)):
+        walker.left_out["a log or a list, not texts like the other files'"] += beside
+        found = {file: parts for file, parts in found.items() if file.url not in beside}
     if not found and not missing_ok:
         raise UserError(" ".join([f"There is no data file in {a_few(names)}.", *_notes(walker), "Check the path."]))
 
     # Where the training files have gone, the test files that remain must not take their place.
     strict = missing_ok and (len(names) > 1 or not all(given.is_file for given in expanded))
-    chosen = splits.choose(list(found.values()), split, strict)
-    files = sorted((file for file, wanted in zip(found, chosen, strict=True) if wanted), key=lambda file: file.url)
-    if others := [file.url for file, wanted in zip(found, chosen, strict=True) if not wanted]:
-        walker.left_out[f"not in the {split} split (--split {splits.EVERY_SPLIT} reads every split)"] = others
+    paths = splits.with_split_keys(list(found.values()))
+    files, others, held_out = [], [], []
+    for file, parts, wanted in zip(found, paths, splits.choose(paths, split, strict), strict=True):
+        (files if wanted else others).append(file)
+        if not wanted and splits.is_held_out(parts, split):
+            held_out.append(file)
+    files, held_out = (sorted(some, key=lambda file: file.url) for some in (files, held_out))
+    if others:
+        walker.left_out[f"not in the {split} split (--split chooses another)"] = [file.url for file in others]
         notes += [f"Read only {a_few(_short([file.url for file in files]))}."] if files else []
-    elif (sole := splits.sole_other(list(found.values()), split)) and not all(given.is_file for given in expanded):
+    elif (sole := splits.sole_other(paths, split)) and not all(given.is_file for given in expanded):
         notes.append(f"Read the {sole} split, the only one in the input. Keep it out of training if you test on it.")
-    return Discovery(files, notes + _notes(walker))
+    read = {file.url for file in files}
+    left_out = {url: why for why, urls in walker.left_out.items() for url in sorted(urls) if url not in read}
+    return Discovery(files, notes + _notes(walker, read), held_out, left_out)
 
 
 def _each_once(inputs: Sequence[_Input]) -> dict[InputFile, list[str]]:
     """Each file, with the parts of its path that may name a split."""
     found: dict[str, tuple[InputFile, list[str]]] = {}
-    for given, start in zip(inputs, _starts(inputs), strict=True):
+    starts = _starts(inputs)
+    for given, start, above in zip(inputs, starts, _splits_above(inputs, starts), strict=True):
         for entry in given.files:
             url, parts = given.place.url(entry.path), entry.path.split("/")[start:]
             if entry.kind == "other":
@@ -97,8 +113,28 @@ def _each_once(inputs: Sequence[_Input]) -> dict[InputFile, list[str]]:
                 raise UserError(f"The name of {shown} is not UTF-8, so no output could record it. Rename the file.")
             # The same name wins whatever the order of the inputs, since ids come from it.
             if entry.real not in found or url < found[entry.real][0].url:
-                found[entry.real] = InputFile(url, entry.size, entry.stamp, _partitions(parts[:-1])), parts
+                found[entry.real] = InputFile(url, entry.size, entry.stamp, _partitions(parts[:-1])), above + parts
     return dict(found.values())
+
+
+def _picked(inputs: Sequence[_Input]) -> set[str]:
+    """The files that the user chose by name. All the files of a folder are rather what a shell made of `*`."""
+    named = defaultdict(set)
+    for given in inputs:
+        if given.is_file and given.files and format_of(given.files[0].path) in (None, "json"):
+            named[given.place, given.root].add(given.files[0].path)
+    paths, picked = {file.path for given in inputs for file in given.files}, set[str]()
+    for (place, folder), files in named.items():
+        with contextlib.suppress(OSError):
+            entries = place.children(folder).items()
+            if all(e.path in paths or e.kind != "file" or is_hidden(name) or _is_aside(name) for name, e in entries):
+                continue
+        picked.update(map(place.url, files))
+    return picked
+
+
+def _is_aside(name: str) -> bool:
+    return is_paperwork(name) or is_leftover(name)
 
 
 def _texts(names: Name | Iterable[Name]) -> list[str]:
@@ -145,7 +181,7 @@ def _expand(places: Places, walker: Walker, name: str, options: ReadOptions, alo
 
 def _is_data(walker: Walker, place: Disk, file: Entry, options: ReadOptions) -> bool:
     name = posixpath.basename(file.path)
-    if is_paperwork(name) or (is_hidden(name) and not format_of(name) and suffix_of(name) != "txt"):
+    if _is_aside(name) or (is_hidden(name) and not format_of(name) and suffix_of(name) != "txt"):
         walker.left_out["not data"].append(place.url(file.path))
     elif is_unreadable(name) and not options.format:
         walker.left_out["not in a format that varitext reads"].append(place.url(file.path))
@@ -172,13 +208,27 @@ def _starts(inputs: Sequence[_Input]) -> list[int]:
     return [max(shared, len(root) - 1) for root in roots]
 
 
+def _splits_above(inputs: Sequence[_Input], starts: Sequence[int]) -> list[list[str]]:
+    """For inputs of different depths, the folders between the shared one and `starts` that may name a split.
+
+    Unless a folder is named for training, they may be any folders of the machine, such as ~/dev or my-eval-tool.
+    """
+    roots = [given.root.rstrip("/").split("/") for given in inputs]
+    shared = _shared(roots)
+    above = [root[shared:start] for root, start in zip(roots, starts, strict=True)]
+    if not any(above) or any(splits.split_of(root[shared:], "train") == "train" for root in roots):
+        return above
+    return [[name for name in names if "=" in name or (splits.is_split(name) and name != "dev")] for names in above]
+
+
 def _partitions(folders: Sequence[str]) -> tuple[tuple[str, str | None], ...]:
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
     return tuple({key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}.items())
 
 
-def _notes(walker: Walker) -> list[str]:
-    return [f"Left out {a_few(_short(sorted(set(urls))))}: {why}." for why, urls in walker.left_out.items()]
+def _notes(walker: Walker, read: Iterable[str] = ()) -> list[str]:
+    unread = {why: sorted(set(urls).difference(read)) for why, urls in walker.left_out.items()}
+    return [f"Left out {a_few(_short(urls))}: {why}." for why, urls in unread.items() if urls]
 
 
 def _short(urls: Sequence[str]) -> list[str]:

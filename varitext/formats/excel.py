@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from varitext.errors import UserError, did_you_mean
 from varitext.formats import headers
+from varitext.formats.lookalikes import refuse_stand_in
 from varitext.formats.schemas import untyped_table
 from varitext.formats.source import Source
+from varitext.formats.stray_rows import RepeatedHeaders
 
 _TABLE_ROWS = 8192
 
@@ -22,22 +24,41 @@ def read_excel(source: Source) -> Iterator[pa.Table]:
     except ImportError:
         raise UserError(f"{source.url} is a workbook. To read it, run: pip install 'varitext[excel]'") from None
     with source.stream() as stream:
-        content = io.BytesIO(stream.read())
+        content = stream.read()
+    if not content:
+        return
+    refuse_stand_in(source.url, content)
     try:
-        sheet = _sheet(source, calamine.CalamineWorkbook.from_filelike(content))
+        sheet = _sheet(source, calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)))
     except calamine.CalamineError as error:
         raise UserError(f"{source.url} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
     if sheet is None:
         return
     cells = ([_text(cell) for cell in row[sheet.start[1] - sheet.end[1] - 1 :]] for row in sheet.iter_rows())
-    rows = (row for row in cells if any(map(str.strip, row)))
+    after_gap: set[int] = set()
+    rows = _filled_rows(source, cells, after_gap)
     sample = list(itertools.islice(rows, headers.SAMPLE_ROWS))
     if not sample:
         return
-    names, first = headers.name_columns(sample, source.options.columns, source.url)
+    names, first = headers.name_columns(sample, after_gap, source)
+    source.pass_over("title", first - 1)
+    source.pass_over("header", min(first, 1))
+    repeated = RepeatedHeaders(source, names, first > 0)
     body = itertools.chain(sample[first:], rows)
     while batch := list(itertools.islice(body, _TABLE_ROWS)):
-        yield untyped_table(names, [pa.array(column, pa.string()) for column in zip(*batch, strict=True)])
+        table = pa.table([pa.array(column, pa.string()) for column in zip(*batch, strict=True)], names)
+        yield untyped_table(names, repeated.removed(table).columns)
+
+
+def _filled_rows(source: Source, rows: Iterator[list[str]], after_gap: set[int]) -> Iterator[list[str]]:
+    filled = 0
+    for row in rows:
+        if any(map(str.strip, row)):
+            filled += 1
+            yield row
+        else:
+            source.pass_over("blank", 1)
+            after_gap.add(min(filled, headers.SAMPLE_ROWS))
 
 
 def _sheet(source: Source, workbook: Any) -> Any:
@@ -50,6 +71,8 @@ def _sheet(source: Source, workbook: Any) -> Any:
     if len(filled) > 1:
         listed = ", ".join(sheet.name for sheet in filled)
         raise UserError(f"{source.url} has several sheets: {listed}. Choose one with --sheet.")
+    if not wanted and (hidden := [name for name in names if name not in shown]):
+        source.note(f"hidden sheets are not read: {', '.join(hidden)}. --sheet reads one.")
     return filled[0] if filled else None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from varitext.errors import UserError
 from varitext.formats.listing import Disk, Entry
-from varitext.formats.names import is_hidden
+from varitext.formats.names import format_of, is_hidden
 from varitext.storage import open_input
 
 
@@ -28,8 +28,11 @@ class Walker:
             yield entry
         elif entry.real not in above:
             for child in self._children(place, entry.path, deep=True).values():
-                if not is_hidden(posixpath.basename(child.path)) and self.may_enter(place, child):
+                name = posixpath.basename(child.path)
+                if not is_hidden(name) and self.may_enter(place, child):
                     yield from self.files(place, child, (*above, entry.real))
+                elif name.startswith("_") and format_of(name):
+                    self.left_out["its name starts with _"].append(place.url(child.path))
 
     def matches(self, place: Disk, entry: Entry, pattern: list[str], above: tuple[str, ...] = ()) -> Iterator[Entry]:
         """The files below a folder that a pattern's parts match, or that lie in a folder that they match."""

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ import pyarrow.compute as pc
 
 from varitext.errors import UserError
 from varitext.formats import limits
+from varitext.formats.decoding import count
 from varitext.formats.headers import TEXT_NAMES
 from varitext.formats.json_rows import RowParser
 from varitext.formats.names import format_of
-from varitext.formats.source import Source, count
+from varitext.formats.source import Source
 
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
@@ -43,7 +45,9 @@ def _read_lines(source: Source) -> Iterator[pa.Table]:
         if objects and objects + np.count_nonzero((starts == 10) | (starts == 13)) == len(starts):
             table = parser.natively(block, int(objects), block.split(newline, 8)[:8])
         if table is None:
-            table = parser.one_by_one([row for row in enumerate(block.split(newline), first) if row[1].strip()])
+            rows = [row for row in enumerate(block.split(newline), first) if row[1].strip()]
+            table, objects = parser.one_by_one(rows), len(rows)
+        source.pass_over("blank", len(starts) - objects)
         yield table
 
 
@@ -55,26 +59,46 @@ def _read_objects(source: Source, spread: bool) -> Iterator[pa.Table]:
         if len(text) > limits.MAX_ROW_BYTES or re.search(rb"\}\s*\n\{", chunk):
             break
     else:
-        if rows := _rows_within(text):
+        if (rows := _rows_within(source, text)) is not None:
             yield RowParser(source).one_by_one([(1, json.dumps(row).encode()) for row in rows])
             return
     yield from _read_values(source, in_array=False) if spread else _read_lines(source)
 
 
-def _rows_within(text: bytes) -> list[object]:
+def _rows_within(source: Source, text: bytes) -> list[Any] | None:
+    """The rows of a file that is one object, unless that object is itself a row."""
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError):
-        return []
+        return None
+    parts = list(whole.values())
     texts = [value for key, value in whole.items() if TEXT_NAMES.fullmatch(key) and key not in ("title", "description")]
-    lists = [value for value in whole.values() if isinstance(value, list) and value]
-    tables = [value for value in lists if isinstance(value[0], dict) or len(whole) == 1]
-    if len(tables) == 1 and not any(isinstance(text, str) for text in texts):
-        return tables[0]
-    # pandas writes {"text": {"0": ..., "1": ...}, ...} by default.
-    if texts and all(isinstance(part, dict) and part.keys() == texts[0].keys() for part in [texts[0], *whole.values()]):
-        return [{name: column[key] for name, column in whole.items()} for key in texts[0]]
-    return []
+    if any(isinstance(text, str) for text in texts):
+        return None
+    names, data = whole.get("columns"), whole.get("data")
+    if _is_list_of(names, str) and _is_list_of(data, list) and all(len(row) == len(names) for row in data):
+        return [dict(zip(names, row, strict=True)) for row in data]  # pandas, orient="split"
+    lists = {key: value for key, value in whole.items() if isinstance(value, list)}
+    tables = [key for key, value in lists.items() if value and (isinstance(value[0], dict) or len(whole) == 1)]
+    if len(tables) == 1:
+        if others := [key for key, value in lists.items() if value and key != tables[0]]:
+            source.note(f"the rows are those of {tables[0]!r}; the list {others[0]!r} is not read.")
+        return lists[tables[0]]
+    if lists and not any(lists.values()):
+        return []
+    if texts and _is_list_of(parts, dict) and all(part.keys() == parts[0].keys() for part in parts):
+        return [{name: column[key] for name, column in whole.items()} for key in texts[0]]  # orient="columns"
+    if len(parts) > 1 and _is_list_of(parts, dict) and all(map(str.isdigit, whole)):
+        return parts  # orient="index"
+    # A list for each column. Items without spaces are the tokens of a single row.
+    is_even = texts and _is_list_of(parts, list) and len(set(map(len, parts))) == 1
+    if is_even and any(" " in str(item).strip() for item in texts[0]):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
+    return None
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
 
 
 def _read_values(source: Source, in_array: bool) -> Iterator[pa.Table]:

@@ -65,6 +65,8 @@ class RowParser:
                 self._source.reject(line, str(error), text)
             except RecursionError:
                 self._source.reject(line, too_deep(), text)
+        if not self._shape:  # A table without columns holds no rows.
+            self._source.pass_over("blank", len(kept))
         try:
             return pa.Table.from_pylist(kept, pa.schema(arrow_type(self._shape)))
         except (pa.ArrowInvalid, OverflowError) as error:
@@ -84,6 +86,10 @@ class RowParser:
     def _named(self, row: Any) -> dict[str, Any]:
         if isinstance(row, str):
             return {"text": row}
+        if isinstance(row, list):
+            if len(row) != len(self._source.options.columns) or not row:
+                raise Misfit(f"the row is a list of {len(row)} values (if all rows are, name each with --columns)")
+            row = dict(zip(self._source.options.columns, row, strict=True))
         if not isinstance(row, dict):
             raise Misfit('the row is not an object such as {"text": "…"}')
         dropped = self._source.dropped(list(row))

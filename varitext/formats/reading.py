@@ -1,5 +1,6 @@
 """Any input file as a stream of Arrow tables."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
@@ -8,9 +9,11 @@ from varitext.config.reading import ReadOptions
 from varitext.errors import UserError, did_you_mean
 from varitext.formats import columnar, conll, delimited, excel, json_files, lines
 from varitext.formats.discovery import InputFile
+from varitext.formats.lookalikes import refuse_stand_in
 from varitext.formats.schemas import name_key, tidy, untyped_field
 from varitext.formats.sniffing import detect_format
-from varitext.formats.source import BadRow, Source
+from varitext.formats.source import BadRow, Ledger, Source
+from varitext.storage import open_input
 
 _READERS: dict[str, Callable[[Source], Iterator[pa.Table]]] = {
     "csv": delimited.read_csv,
@@ -28,14 +31,18 @@ _READERS: dict[str, Callable[[Source], Iterator[pa.Table]]] = {
 
 
 def read_tables(
-    file: InputFile, options: ReadOptions, on_bad_row: Callable[[BadRow], object] | None = None
+    file: InputFile,
+    options: ReadOptions,
+    on_bad_row: Callable[[BadRow], object] | None = None,
+    ledger: Ledger | None = None,
 ) -> Iterator[pa.Table]:
     """A file's rows in order, a few megabytes at a time. No table is empty; the schema may grow between them.
 
-    Under `--bad-rows skip`, each malformed row is passed to `on_bad_row`.
+    Under `--bad-rows skip`, each malformed row is passed to `on_bad_row`. Once the last table has been taken,
+    `ledger` holds every other line that is part of no row.
     """
     rejected: list[BadRow] = []
-    for table in _read(Source(file.url, options, rejected.append)):
+    for table in _read(Source(file.url, options, rejected.append, ledger)):
         # Reported from here, so that an error of the callback's is not blamed on the input.
         if on_bad_row:
             for row in rejected:
@@ -70,12 +77,22 @@ def may_grow(file: InputFile, options: ReadOptions) -> bool:
 
 def _read(source: Source) -> Iterator[pa.Table]:
     try:
-        yield from _READERS[detect_format(source)](source)
+        format = detect_format(source)
+        if format not in ("parquet", "arrow", "excel") and source.options.format != "text":
+            refuse_stand_in(source.url, source.head)
+        yield from _READERS[format](source)
     except MemoryError:
         raise
     except (OSError, pa.ArrowException) as error:
+        with contextlib.suppress(OSError), open_input(source.url) as file:
+            if not (start := file.read(256)):
+                return
+            refuse_stand_in(source.url, start)
+        # Arrow's messages may quote a row.
+        quotes_values = source.options.drop_columns and isinstance(error, pa.ArrowInvalid)
+        cause = "it is damaged" if quotes_values else str(error).strip().rstrip(".")
         raise UserError(
-            f"{source.url} cannot be read: {str(error).strip().rstrip('.')}. "
+            f"{source.url} cannot be read: {cause}. "
             "Check that it is whole and readable, and that its suffix or --format is right."
         ) from error
 

@@ -14,6 +14,8 @@ from varitext.formats.column_types import common, convert, plain
 # Marks text from a format without types, which does not conflict with a number in another file.
 _UNTYPED = {b"varitext": b"untyped"}
 _FEATURES = b"huggingface"
+# A key of a schema's metadata. It names the column in which spaces part several labels of a row.
+MULTILABEL = b"varitext_multilabel"
 
 
 def name_key(name: str) -> str:
@@ -38,7 +40,7 @@ def untyped_table(names: Sequence[str], columns: Sequence[Any]) -> pa.Table:
 
 
 def tidy(table: pa.Table, url: str, options: ReadOptions) -> pa.Table:
-    """A reader's table less --drop-columns, with trimmed names, plain types, and no metadata but the features."""
+    """A reader's table less --drop-columns, with trimmed names, plain types, and only the metadata that is used."""
     if dropped := options.dropped(table.column_names):
         table = table.select([at for at, name in enumerate(table.column_names) if name not in dropped])
     fields: dict[str, pa.Field] = {}
@@ -47,7 +49,7 @@ def tidy(table: pa.Table, url: str, options: ReadOptions) -> pa.Table:
         if key in fields:
             raise UserError(
                 f"{url} has two columns of one name: {fields[key].name!r} and {field.name!r}. "
-                "Rename one, or leave it out with --drop-columns."
+                f"Rename one{', or leave it out with --drop-columns' * (fields[key].name != field.name)}."
             )
         try:
             fields[key] = pa.field(
@@ -55,7 +57,7 @@ def tidy(table: pa.Table, url: str, options: ReadOptions) -> pa.Table:
             )
         except TypeError as error:
             raise UserError(f"{url}: the column {field.name!r} {error}. Leave it out with --drop-columns.") from None
-    schema = _with_features(fields, _features(table.schema))
+    schema = _described(fields, _features(table.schema), _multilabel(table.schema))
     return table if schema.equals(table.schema, check_metadata=True) else conform(table, schema)
 
 
@@ -64,11 +66,12 @@ def unify(schemas: Mapping[str, pa.Schema]) -> pa.Schema:
     fields: dict[str, pa.Field] = {}
     origins: dict[str, str] = {}
     features: dict[str, tuple[str, Any, pa.DataType]] = {}
-    previous = None
+    previous = multilabel = None
     for url, schema in schemas.items():
         if previous is not None and schema.equals(previous, check_metadata=True):
             continue
         previous, described = schema, _features(schema)
+        multilabel = multilabel or _multilabel(schema)
         for field in schema:
             key = name_key(field.name)
             known = fields.get(key, pa.field(field.name, pa.null()))
@@ -90,7 +93,7 @@ def unify(schemas: Mapping[str, pa.Schema]) -> pa.Schema:
                 "Give it one type in both."
             )
     fitting = {key: kept for key, (_, kept, type) in features.items() if type == fields[key].type or _label_names(kept)}
-    return _with_features(fields, fitting)
+    return _described(fields, fitting, multilabel)
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -137,9 +140,16 @@ def _features(schema: pa.Schema) -> dict[str, Any]:
         return {}
 
 
-def _with_features(fields: dict[str, pa.Field], features: dict[str, Any]) -> pa.Schema:
+def _multilabel(schema: pa.Schema) -> str | None:
+    return name_key((schema.metadata or {}).get(MULTILABEL, b"").decode(errors="replace")) or None
+
+
+def _described(fields: dict[str, pa.Field], features: dict[str, Any], multilabel: str | None) -> pa.Schema:
     kept = {field.name: features[key] for key, field in fields.items() if key in features}
-    return pa.schema(fields.values(), {_FEATURES: json.dumps({"info": {"features": kept}})} if kept else None)
+    metadata = {_FEATURES: json.dumps({"info": {"features": kept}})} if kept else {}
+    if multilabel in fields:
+        metadata[MULTILABEL] = fields[multilabel].name
+    return pa.schema(fields.values(), metadata or None)
 
 
 def _keep_feature(features: dict[str, tuple[str, Any, pa.DataType]], key: str, new: tuple[str, Any, Any]) -> None:

@@ -8,6 +8,7 @@ from varitext.errors import UserError
 from varitext.formats import headers
 from varitext.formats.conll import NOT_A_TOKEN
 from varitext.formats.lines import FASTTEXT_MARK
+from varitext.formats.lookalikes import refuse_unless_plain
 from varitext.formats.names import format_of, is_unreadable, suffix_of
 from varitext.formats.source import Source
 
@@ -28,9 +29,13 @@ def detect_format(source: Source) -> str:
         with source.stream() as stream:
             if magic := _MAGIC.get(stream.read(4)):
                 return magic
-    text = source.head.decode(errors="replace").split(source.newline.decode(), 2 * _SAMPLE_LINES)[: 2 * _SAMPLE_LINES]
-    lines = [line.rstrip("\r") for line in text if line.strip()][:_SAMPLE_LINES]
+    lines = first_lines(source)
     return _by_content(source, lines) if lines else "text"
+
+
+def first_lines(source: Source) -> list[str]:
+    text = source.head.lstrip(b"\r\n").decode(errors="replace").split(source.newline.decode(), 2 * _SAMPLE_LINES)
+    return [line.rstrip("\r") for line in text[: 2 * _SAMPLE_LINES] if line.strip()][:_SAMPLE_LINES]
 
 
 def _by_content(source: Source, lines: list[str]) -> str:
@@ -52,7 +57,10 @@ def _by_content(source: Source, lines: list[str]) -> str:
         return "csv" if "\t" not in lines[0] else "tsv"
     if _is_labelled(lines, suffix_of(source.url) == "txt"):
         return "labelled"
-    return "csv" if columns else "text"
+    if columns:
+        return "csv"
+    refuse_unless_plain(source, lines)
+    return "text"
 
 
 def _most(flags: list[bool]) -> bool:

@@ -1,21 +1,23 @@
 """One input file as a reader sees it: its bytes, its text, and where its malformed rows go."""
 
-import codecs
 import contextlib
 import dataclasses
 import functools
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import pyarrow as pa
 
 from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats import limits
+from varitext.formats.decoding import count, decode, not_text
 from varitext.formats.names import compression_of
 from varitext.storage import open_input
+
+WITHHELD = "(withheld, since it may hold a value of --drop-columns)"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,8 +28,23 @@ class BadRow:
     text: str
 
 
+@dataclasses.dataclass
+class Ledger:
+    """What became of the lines that are part of no row and of no bad row, and what else a user should know."""
+
+    lines: Counter[str] = dataclasses.field(default_factory=Counter)
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+
 class Source:
-    def __init__(self, url: str, options: ReadOptions, on_bad_row: Callable[[BadRow], object] | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        options: ReadOptions,
+        on_bad_row: Callable[[BadRow], object] | None = None,
+        ledger: Ledger | None = None,
+    ) -> None:
+        self._ledger = ledger or Ledger()
         self.url = url
         self.options = options
         self._on_bad_row = on_bad_row
@@ -46,7 +63,16 @@ class Source:
                 f"{self.url}, line {line}: {reason}. Mend the row, or give --bad-rows skip to set such rows aside."
             )
         if self._on_bad_row:
-            self._on_bad_row(BadRow(self.url, line, reason, row.decode().rstrip("\r\n")))
+            # Nothing tells which cell of a malformed row belongs to which column.
+            text = WITHHELD if self.options.drop_columns else row.decode().rstrip("\r\n")
+            self._on_bad_row(BadRow(self.url, line, reason, text))
+
+    def pass_over(self, reason: str, lines: int) -> None:
+        if lines > 0:
+            self._ledger.lines[reason] += int(lines)
+
+    def note(self, finding: str) -> None:
+        self._ledger.notes.append(f"In {self.url.rpartition('/')[2]}, {finding}")
 
     @contextlib.contextmanager
     def stream(self) -> Iterator[pa.NativeFile]:
@@ -64,7 +90,7 @@ class Source:
         self._begun = itertools.chain([seen], chunks)
         head = seen[: limits.HEAD_BYTES]
         if b"\0" in head[:4] or head[:64].count(b"\0") > 8:
-            raise self._not_text(1)
+            raise not_text(self.url, 1, self.options.encoding)
         self.head_is_all = len(head) == len(seen)
         return head if self.head_is_all else head[: _last_line_end(head)] or head
 
@@ -95,33 +121,8 @@ class Source:
             yield line, rest + newline
 
     def _decode(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.options.encoding)()
-        line, mark = 1, "\ufeff"
         with self.stream() as stream:
-            while True:
-                raw = stream.read(limits.BLOCK_BYTES)
-                try:
-                    text = decoder.decode(raw, final=not raw)
-                except UnicodeError as error:
-                    good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-                    raise self._not_text(line + good.decode(self.options.encoding, "replace").count("\n")) from None
-                if not raw:
-                    return
-                if text and (chunk := text.removeprefix(mark).encode()):
-                    yield chunk
-                    line += count(chunk, b"\n")
-                mark = "" if text else mark
-
-    def _not_text(self, line: int) -> UserError:
-        return UserError(
-            f"{self.url}, line {line}: this is not {self.options.encoding.upper()} text. "
-            "Give the file's encoding with --encoding, such as cp1252, latin-1 or utf-16."
-        )
-
-
-def count(data: bytes, byte: bytes) -> int:
-    """`bytes.count`, several times as fast."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+            yield from decode(stream, self.options.encoding, self.url)
 
 
 def _last_line_end(data: bytes) -> int:
