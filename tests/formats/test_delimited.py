@@ -29,6 +29,7 @@ CLEAN = "text,label\n" + BODY
         "\n" + CLEAN.replace("\n", "\n\n  \n,\n"),
         "Reviews\n\n" + CLEAN,
         "Reviews,\n,\n" + CLEAN,
+        "Source,shop\nExported,2024-05-02\n" + CLEAN,
         "Exported 2 May, by the shop\n" + CLEAN,
         "# source: shop\n# rows: 2, at most\n" + CLEAN,
         " text , label \n" + BODY,
@@ -94,7 +95,10 @@ def test_quoting_can_be_stated_where_the_file_cannot_tell(read):
     assert read("a.tsv", content, quoting="none")[0]["text"] == '"Great"'
 
 
-@pytest.mark.parametrize("title", ["", "Export, May\n\n", "# from: shop\n# day: 2\n"])
+@pytest.mark.parametrize(
+    "title",
+    ["", "Export, May\n\n", "# from: shop\n# day: 2\n", "Export\n", 'My shop\n""\n', "My shop\nMade 2024-05-02\n"],
+)
 def test_commas_in_a_single_column_are_text(read, title):
     rows = read("a.csv", title + 'text\nGood, and cheap\nFine\n"Two\nlines"\n""\n')
     assert [row["text"] for row in rows] == ["Good, and cheap", "Fine", "Two\nlines", ""]

@@ -76,7 +76,7 @@ def discover(
             notes.append(str(error))
     found = _each_once(expanded)
     if beside := set(side_files([file.url for file in found], _picked(expanded), options)):
-        walker.left_out["a log or a list, not texts like the other files'"] += beside
+        walker.left_out["a log or a list, beside files of texts"] += beside
         found = {file: parts for file, parts in found.items() if file.url not in beside}
     if not found and not missing_ok:
         raise UserError(" ".join([f"There is no data file in {a_few(names)}.", *_notes(walker), "Check the path."]))
@@ -84,12 +84,10 @@ def discover(
     # Where the training files have gone, the test files that remain must not take their place.
     strict = missing_ok and (len(names) > 1 or not all(given.is_file for given in expanded))
     paths = splits.with_split_keys(list(found.values()))
-    files, others, held_out = [], [], []
-    for file, parts, wanted in zip(found, paths, splits.choose(paths, split, strict), strict=True):
-        (files if wanted else others).append(file)
-        if not wanted and splits.is_held_out(parts, split):
-            held_out.append(file)
-    files, held_out = (sorted(some, key=lambda file: file.url) for some in (files, held_out))
+    chosen = splits.choose(paths, split, strict)
+    files = sorted(itertools.compress(found, chosen), key=lambda file: file.url)
+    others = {file: parts for file, parts, wanted in zip(found, paths, chosen, strict=True) if not wanted}
+    held_out = sorted((file for file in others if splits.is_held_out(others[file], split)), key=lambda file: file.url)
     if others:
         walker.left_out[f"not in the {split} split (--split chooses another)"] = [file.url for file in others]
         notes += [f"Read only {a_few(_short([file.url for file in files]))}."] if files else []

@@ -20,6 +20,7 @@ _OTHER_NAMES = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_DATED = re.compile(r"\b(19|20)\d\d\b|\w: ")  # As the lines under a title are: "Made in May 2024", "Source: shop".
 _YEAR = re.compile(r"(19|20)\d\d")
 
 Rows = Sequence[Sequence[str]]
@@ -104,16 +105,21 @@ def _are_titles(rows: Rows, header: int, after_gap: Collection[int]) -> bool:
     above, row, below = rows[:header], rows[header], rows[header + 1 :]
     if all(title[0].startswith("#") for title in above):
         return True
-    is_set_apart = header in after_gap and header + 1 not in after_gap
+    is_set_apart = header in after_gap and not (header + 1 in after_gap and header + 2 in after_gap)
+    is_set_apart = is_set_apart or not _filled(above[-1])
     if _filled(row) == 1:
-        is_name = " " not in "".join(above[0]).strip()
-        return not (is_name and known_names(above[0])) if is_set_apart else header == 1 and not is_name
+        first = "".join(above[0]).strip()
+        if " " not in first and known_names([first]):
+            return False
+        is_name = first.isidentifier() and first.islower()
+        return is_set_apart or (not is_name and all(_DATED.search("".join(title)) for title in above[1:]))
     full = [title for title in above if len(title) == len(row) and _filled(title) >= _filled(row)]
     if _filled(above[0]) >= _filled(row) and (header > 2 or known_names(above[0])):
         return False
     if is_set_apart or not full:
         return True
-    return len(full) == 1 and not _recurs(full[0], below) and not _recurs(row, below)
+    holds_texts = any(_is_prose(cell) and not _DATED.search(cell) for title in full[1:] for cell in title)
+    return not holds_texts and not any(_recurs(other, below) for other in (*full, row))
 
 
 def _recurs(row: Sequence[str], below: Rows) -> bool:

@@ -40,10 +40,10 @@ def _read_lines(source: Source) -> Iterator[pa.Table]:
     for first, block in source.blocks():
         data = np.frombuffer(block, np.uint8)
         starts = data[np.concatenate([[0], np.flatnonzero(data == newline[0])[:-1] + 1])]
-        objects = np.count_nonzero(starts == ord("{"))
+        objects = int(np.count_nonzero(starts == ord("{")))
         table = None
         if objects and objects + np.count_nonzero((starts == 10) | (starts == 13)) == len(starts):
-            table = parser.natively(block, int(objects), block.split(newline, 8)[:8])
+            table = parser.natively(block, objects, block.split(newline, 8)[:8])
         if table is None:
             rows = [row for row in enumerate(block.split(newline), first) if row[1].strip()]
             table, objects = parser.one_by_one(rows), len(rows)

@@ -34,7 +34,8 @@ def side_files(urls: Sequence[str], vouched_for: Collection[str], options: ReadO
     """Those that hold no texts while others do. Only files whose suffix leaves a doubt are opened."""
     if options.format or len(urls) < 2:
         return []
-    kinds, by_suffix = {}, defaultdict(list)
+    kinds: dict[str, str | None] = {}
+    by_suffix = defaultdict(list)
     for url in sorted(urls):
         if format_of(url) in (None, "json"):
             by_suffix[suffix_of(url)].append(url)
