@@ -75,7 +75,7 @@ def is_right(path: Path, name: str) -> bool:
 
 
 def check(data: Path) -> bool:
-    names = {str(path.relative_to(data)) for path in data.glob("*/**/*") if path.is_file()} | STATED.keys()
+    names = {str(path.relative_to(data)) for path in data.glob("formats/**/*") if path.is_file()} | STATED.keys()
     wrong = [name for name in sorted(names) if not is_right(data / name, name)]
     print(f"{len(names) - len(wrong)} of {len(names)} files give their stated rows.", *wrong, sep="\n")
     return not wrong

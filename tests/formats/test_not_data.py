@@ -43,8 +43,8 @@ def test_logs_and_lists_beside_a_table_are_left_out_and_named(lay_out, name):
 
 def test_files_of_texts_are_read_whatever_they_are_named(lay_out):
     files = {"a.csv": TABLE, "b.txt": PROSE, "c.dat": TABLE, "d.log": '{"text": "Hi"}\n', "e.txt": "我的包裹在哪里\n"}
-    lay_out(files | {"empty.txt": ""})
-    assert found(".") == [*files, "empty.txt"]
+    lay_out(files | {"empty.txt": "", "f.en": PROSE * 5})
+    assert found(".") == [*files, "empty.txt", "f.en"]
 
 
 def test_among_plain_files_only_word_lists_are_left_out(lay_out):

@@ -88,6 +88,8 @@ def _kind_of_lines(url: str, lines: list[str]) -> str:
         return "sentences"
     if max(words) <= 1:
         return "words"
-    if suffix not in _PLAIN_SUFFIXES:
+    # What a program prints is a few lines, or full of numbers.
+    is_printed = len(lines) < 10 or sum(bool(re.search(r"\d", line)) for line in lines) > len(lines) / 2
+    if suffix not in _PLAIN_SUFFIXES and is_printed:
         return "other lines"
     return "phrases" if statistics.mean(words) < 2.5 else "sentences"
