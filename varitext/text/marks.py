@@ -1,7 +1,9 @@
 """What the scanner cannot see by itself: the matches of patterns, and where a segmenter cuts."""
 
+import functools
 import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,12 +20,16 @@ NO_MARKS = np.zeros(0, np.int16)
 class Marker:
     def __init__(self, settings: Settings, language: Language) -> None:
         self._language = language
-        self._patterns = [(re.compile(pattern), w.GUARDED) for pattern in settings.protect_pattern]
+        self._patterns: list[tuple[Callable[[str], list[tuple[int, int]]], int]] = []
+        if settings.protect_pattern:
+            from varitext.text.patterns import TimedPattern
+
+            self._patterns += [(TimedPattern(pattern).spans, w.GUARDED) for pattern in settings.protect_pattern]
         if settings.protect:
-            self._patterns.append((_phrases(settings.protect, language.spaced), w.GUARDED))
+            self._patterns.append((functools.partial(_spans, _phrases(settings.protect, language.spaced)), w.GUARDED))
         self._negation = re.compile(language.negation_pattern) if language.negation_pattern else None
         if self._negation and not language.spaced:  # The segmenter may cut a negating ending in two.
-            self._patterns.append((self._negation, w.NEGATION))
+            self._patterns.append((functools.partial(_spans, self._negation), w.NEGATION))
 
     def flag_negations(self, words: w.Words) -> None:
         """Flag the words that hold their negation inside, as Turkish verbs do. Each spelling is looked at once."""
@@ -42,7 +48,7 @@ class Marker:
         marks = np.zeros(np.count_nonzero(starts_character) + 1, np.int16)
         base = 0
         for row, text in enumerate(texts.to_list()):
-            spans = [(*match.span(), flag) for pattern, flag in self._patterns for match in pattern.finditer(text)]
+            spans = [(*span, flag) for find, flag in self._patterns for span in find(text)]
             for phrase in phrases[row] if phrases else ():
                 spans += [(start, start + len(phrase), w.GUARDED) for start in occurrences(text, phrase)]
             for start, end, flag in spans:
@@ -64,6 +70,10 @@ def occurrences(text: str, phrase: str) -> list[int]:
     while (at := text.find(phrase, at + 1)) >= 0:
         places.append(at)
     return places
+
+
+def _spans(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in pattern.finditer(text)]
 
 
 def _phrases(phrases: tuple[str, ...], spaced: bool) -> re.Pattern[str]:
