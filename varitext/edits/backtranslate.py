@@ -128,9 +128,9 @@ class Backtranslate(Edit, name="backtranslate"):
 
     def _judge(self, words: w.Words, originals: list[Sentence], translated: list[str]) -> list[str | int]:
         """What takes the place of each sentence's words, or the verdict on leaving them."""
-        # A corpus in lower case stays so, or the capitals would give its copies away.
+        # A corpus in one case stays so, or the other case would give its copies away.
         cased = [
-            text.lower() if original.source.islower() else text
+            text.lower() if original.source.islower() else text.upper() if original.source.isupper() else text
             for original, text in zip(originals, translated, strict=True)
         ]
         read = self.editor.read(Texts.from_list(cased))

@@ -7,7 +7,20 @@ from varitext.edits._room import room_for_changes, scratch, work
 from varitext.text.chance import take_next
 from varitext.text.jit import compiled
 from varitext.text.render import DROP, Changes, note
-from varitext.text.words import GUARDED, OPENS_CLAUSE, PINNED, Words
+from varitext.text.words import (
+    CAPITALISED,
+    GUARDED,
+    NEGATION,
+    OPENS_CLAUSE,
+    OPENS_SENTENCE,
+    PINNED,
+    TECHNICAL,
+    UPPER_CASE,
+    Words,
+)
+
+_CAPITAL = CAPITALISED | UPPER_CASE
+_MAY_OPEN = _CAPITAL | TECHNICAL | NEGATION  # A negation only because released outputs hold such copies.
 
 
 class Dropout(Edit, name="dropout"):
@@ -28,6 +41,10 @@ def _dropout(arrays: tuple, lists: tuple) -> None:
         size, clause = 0, 0
         for index in range(first[rows[copy]], first[rows[copy] + 1]):
             flags = words[np.uint64(index)].flags
+            # A guarded word could not take over the sentence's capital, so one of the words before it stays as well.
+            if flags & (GUARDED | _MAY_OPEN) == GUARDED:
+                opening = words[np.uint64(clause)].flags
+                clause = index if opening & OPENS_SENTENCE and opening & _CAPITAL else clause
             clause = index if flags & OPENS_CLAUSE else clause
             clause_of[np.uint64(index)], left[np.uint64(clause)] = clause, index - clause + 1
             free[np.uint64(size)] = index

@@ -21,7 +21,7 @@ from varitext.text.characters import CAPITAL, JOINER, MARK, character_table, rea
 from varitext.text.jit import PADDING, append, compiled, inner
 from varitext.text.render import KEEP, RESPELL, Changes, note
 from varitext.text.texts import Texts
-from varitext.text.vocabulary import EMPTY_KEY, extend_key, find, word_keys
+from varitext.text.vocabulary import EMPTY_KEY, extend_key_by, find, word_keys
 
 NEIGHBOUR, SWAPPED, DOUBLED, MISSING = range(4)
 FEWEST_LETTERS = 3
@@ -108,16 +108,6 @@ def _skip(data: np.ndarray, at: int, end: int, letters: int, characters: np.ndar
 
 
 @inner
-def _key(data: np.ndarray, at: int, end: int, characters: np.ndarray) -> np.uint64:
-    key = EMPTY_KEY
-    while at < end:
-        code, width = read(data, at)
-        key = extend_key(key, characters[np.uint64(code)].lower)
-        at += width
-    return key
-
-
-@inner
 def _slip(
     out: np.ndarray,
     to: int,
@@ -176,10 +166,10 @@ def _mistype(arrays: tuple, data: np.ndarray, pool: np.ndarray, free: np.ndarray
                 key = derive(keys[copy], size + TRIES * turn + attempt)
                 middle = _slip(pool, begin, data, part, key, characters, near)
                 end = append(pool, middle, data, part[1], word.end)
-                new = whole = _key(pool, begin, middle, characters)
+                new = whole = extend_key_by(EMPTY_KEY, pool, begin, middle, characters)
                 taken = offensive[new >> _SIEVE_SHIFT] or known[find(known, new)].key == new
                 if word.flags & w.JOINED:
-                    whole = _key(pool, used, end, characters)
+                    whole = extend_key_by(EMPTY_KEY, pool, used, end, characters)
                     taken = taken or offensive[whole >> _SIEVE_SHIFT] or known[find(known, whole)].key == whole
                 if not taken and whole != word.key:
                     made, used = note(changes, made, index, RESPELL, used, end), end

@@ -1,6 +1,7 @@
 """What varitext knows of a language: the words that edits must spare. Each language is one file under `data/`."""
 
 import functools
+import itertools
 import re
 import tomllib
 import unicodedata
@@ -15,6 +16,8 @@ DATA = Path(__file__).parent / "data"
 # Codes of the language detector and of the Open Multilingual Wordnet that ICU does not shorten by itself.
 ALIASES = {"iw": "he", "jw": "jv", "nb": "no", "als": "sq", "arb": "ar", "cmn": "zh", "qcn": "zh", "zsm": "ms"}
 UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+# The same in every language. A number in digits needs no list to hold its unit; these are for "five kg".
+UNITS = frozenset({"kg", "mg", "km", "cm", "mm", "ml", "kb", "mb", "gb", "kwh", "usd", "eur", "gbp", "euro", "dollar"})
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Language:
     negation_follows: bool = False
     negation_pattern: str | None = field(default=None, repr=False)  # finds negation inside the words of a text
     negations: frozenset[str] = field(default=frozenset(), repr=False)
+    negating_phrases: frozenset[str] = field(default=frozenset(), repr=False)
+    units: frozenset[str] = field(default=frozenset(), repr=False)
     question_words: frozenset[str] = field(default=frozenset(), repr=False)
     contrast_words: frozenset[str] = field(default=frozenset(), repr=False)
     number_words: frozenset[str] = field(default=frozenset(), repr=False)
@@ -61,7 +66,11 @@ def get_language(code: str) -> Language:
 
 def _read(code: str) -> Language:
     facts = tomllib.loads((DATA / f"{code}.toml").read_text(encoding="utf-8"))
-    words: dict[str, Any] = {kind: _spellings(text) for kind, text in facts.pop("words").items()}
+    listed = facts.pop("words")
+    words: dict[str, Any] = {
+        kind: _phrases(text) if kind == "negating_phrases" else _spellings(text) for kind, text in listed.items()
+    }
+    words["units"] = words.get("units", frozenset()) | UNITS
     for kind in ("negations", "question_words", "contrast_words", "determiners", "subjects"):
         words["function_words"] |= words.get(kind, frozenset())
     words["function_words"] -= frozenset(facts.pop("also_names", "").split())
@@ -71,6 +80,17 @@ def _read(code: str) -> Language:
 def _spellings(text: str) -> frozenset[str]:
     """The words with composed and with decomposed accents, since texts come both ways."""
     return frozenset(unicodedata.normalize("NFC", text).split() + unicodedata.normalize("NFD", text).split())
+
+
+def _phrases(text: str) -> frozenset[str]:
+    """Commas and line breaks part the phrases, and "fail/fails to" stands for two."""
+    return frozenset(
+        " ".join(choice)
+        for form in {unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}
+        for phrase in form.replace("\n", ",").split(",")
+        if phrase.strip()
+        for choice in itertools.product(*(word.split("/") for word in phrase.split()))
+    )
 
 
 def _look_up(short: str, typed: str) -> tuple[str, str]:

@@ -37,7 +37,7 @@ def _takes_an(data: np.ndarray, start: int, end: int) -> bool:
 
 
 @inner
-def agree(out: np.ndarray, article: int, start: int, end: int, spelt_out: bool) -> int:
+def agree(out: np.ndarray, article: int, start: int, end: int, spelt_out: bool, shouted: bool) -> int:
     """Make the article at out[article] fit the word at out[start:end], the last one written. Returns the shift."""
     has_n = out[article + 1] | _LOWER == _N
     if out[article + 1 + has_n] != 32 or start - article > 5:
@@ -54,6 +54,6 @@ def agree(out: np.ndarray, article: int, start: int, end: int, spelt_out: bool) 
         return -1
     for at in range(end, article + 1, -1):
         out[at] = out[at - 1]
-    shouted = not spelt_out and out[article] < 97 and end - start > 1 and 65 <= out[start + 2] <= 90
+    shouted |= not spelt_out and out[article] < 97 and end - start > 1 and 65 <= out[start + 2] <= 90
     out[article + 1] = _N - _LOWER if shouted else _N
     return 1

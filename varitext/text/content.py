@@ -49,7 +49,7 @@ class Contents:
                 (content.facts if is_number or current & w.NEGATION else content.exact)[spelling] += 1
             elif current & w.NEGATION:
                 second_half = previous & w.NEGATION and stem in ("n", "t", "nt", "")  # Of "ca n't" or "don t".
-                content.facts["<negation>"] += self._guards and not second_half
+                content.facts["<negation>"] += self._guards and not (second_half or current & w.IN_PHRASE)
             elif _is_literal(current, following):
                 content.guarded[stem] += 1
         if self._guards:

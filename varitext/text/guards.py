@@ -3,6 +3,7 @@
 import numpy as np
 
 from varitext.text import words as w
+from varitext.text.casing import flag_case
 from varitext.text.jit import compiled, inner
 
 
@@ -40,7 +41,8 @@ def guard(
 ) -> None:
     """Set GUARDED, PINNED, TIED and NAME, and point each word that may be replaced at its synonyms in context."""
     for row in range(len(first) - 1):
-        previous = before = 0
+        previous = before = capitals = 0
+        sentence = first[row]
         for index in range(first[row], first[row + 1]):
             word = words[index]
             flags = int(np.int64(word.flags))
@@ -70,3 +72,8 @@ def guard(
             replaceable = flags & (w.HAS_SYNONYMS << context) and not flags & (w.GUARDED | w.NAME)
             word.synonyms = word.synonyms + context * choices if replaceable else -1
             word.flags = previous = flags
+            capitals += flags & (w.CAPITALISED | w.UPPER_CASE | w.TECHNICAL) != 0
+            if following & w.OPENS_SENTENCE or index + 1 == first[row + 1]:
+                if 2 * capitals > index + 1 - sentence:
+                    flag_case(words, sentence, index + 1, capitalises_nouns)
+                sentence, capitals = index + 1, 0

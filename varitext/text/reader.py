@@ -28,10 +28,10 @@ class Reader:
     def read(self, texts: Texts, labels: Labels | None = None) -> Words:
         """The words of the texts, with what may be done to each. `labels` are those of the texts' rows."""
         first, items = np.empty(texts.size + 1, np.int64), np.empty(len(texts.data), WORD)
-        count = scan(*texts, character_table(), self.vocabulary.table, self.marker.mark(texts, labels), first, items)
+        guards, language, marks = not self.settings.no_guards, self.language, self.marker.mark(texts, labels)
+        count = scan(*texts, character_table(), self.vocabulary.table, marks, first, items, guards)
         words = Words(texts, first, items[:count], labels)
         self.marker.flag_negations(words)
-        guards, language = not self.settings.no_guards, self.language
         if labels and guards:
             keys = [_label_keys(names) for names in labels.names]
             starts = np.cumsum([0, *map(len, keys)])

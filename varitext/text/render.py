@@ -133,8 +133,13 @@ def _write(
             if kind in (REPLACE, RESPELL) or kind == (INSERT_AFTER if step else INSERT_BEFORE):
                 end = append(out, end, pool, start, stop)
                 flags = _ODD_CASE if kind == RESPELL else 0
-                if kind != RESPELL and word.flags & (w.UPPER_CASE | w.NAME) == w.UPPER_CASE:
+                shouted = word.flags & w.IN_CAPITALS or word.flags & (w.UPPER_CASE | w.NAME) == w.UPPER_CASE
+                if kind != RESPELL and shouted:
                     recase(out, begin, end, characters, True)
+                elif kind != RESPELL and word.flags & w.IN_TITLE and (kind != REPLACE or word.flags & w.CAPITALISED):
+                    for at in range(begin, end):
+                        if at == begin or out[at - 1] == 32:
+                            recase(out, at, at + 1, characters, True)
                 capital |= kind == REPLACE and word.flags & w.CAPITALISED != 0
             else:
                 end = append(out, end, data, source.start, source.end)
@@ -146,7 +151,7 @@ def _write(
                 recase(out, begin, begin + 1, characters, True)
             if article >= 0 and kind != RESPELL and (step or disturbed or kind != INSERT_AFTER):
                 spelt_out = flags & w.TECHNICAL != 0 or (flags & w.UPPER_CASE != 0 and end - begin < w.SHORTEST_SHOUT)
-                shift = agree(out, article, begin, end, spelt_out)
+                shift = agree(out, article, begin, end, spelt_out, word.flags & w.IN_CAPITALS != 0)
                 begin, end = begin + shift, end + shift
             article = begin if flags & (w.ARTICLE | w.GUARDED) == w.ARTICLE else -1
             capital = False

@@ -3,8 +3,11 @@
 import numpy as np
 
 from varitext.text import words as w
-from varitext.text.characters import BREAK, CAPITAL, IDEOGRAPH, JOINER, LETTER, MARK, SPACE, STOP, read
+from varitext.text.amounts import guard_amounts
+from varitext.text.characters import BREAK, CAPITAL, DIGIT, IDEOGRAPH, JOINER, LETTER, MARK, SPACE, STOP, read
 from varitext.text.jit import compiled, inner
+from varitext.text.phrases import flag_phrases
+from varitext.text.quotes import guard_quotes, quote_at
 from varitext.text.technical import DOT, LESS, inspect, tag_end
 from varitext.text.vocabulary import EMPTY_KEY, extend_key, find
 
@@ -69,6 +72,7 @@ def scan(
     marks: np.ndarray,
     first: np.ndarray,
     words: np.ndarray,
+    guards: bool,
 ) -> int:
     """Fill `first` and `words`, and return the number of words. `marks` is empty, or holds flags for each byte."""
     count = 0
@@ -77,7 +81,7 @@ def scan(
         at, end = int(np.int64(offsets[row])), int(np.int64(offsets[row + 1]))
         inspected = at
         opens = w.OPENS_SENTENCE | w.OPENS_CLAUSE
-        previous = 0
+        previous = seen = quotes = 0
         while at < end:
             code, width = read(data, at)
             kind = characters[np.uint64(code)].kind
@@ -99,9 +103,10 @@ def scan(
                     # Its last word may be a negation that lacks its space, as in "good.Not bad".
                     stop, key, _ = _read_word(data, last_word, token_end, characters, marks, EMPTY_KEY)
                     flags = w.TECHNICAL | (w.ABBREVIATION if stop == last_word + 1 else 0)
-                    flags |= w.NUMBER if 48 <= data[at] <= 57 or 48 <= data[token_end - 1] <= 57 else 0
+                    flags |= w.NUMBER if kind == DIGIT or 48 <= data[token_end - 1] <= 57 else 0
                     stop = token_end
             if stop == at:
+                quotes |= quote_at(data, at, end)[0]
                 abbreviated = code == DOT and previous & w.ABBREVIATION and words[count - 1].end == at
                 opens |= w.OPENS_CLAUSE | (w.OPENS_SENTENCE if kind == STOP and not abbreviated else 0)
                 if characters[code].lower == _APOSTROPHE and at + width < end:
@@ -126,5 +131,12 @@ def scan(
             word.key, word.start, word.end, word.flags, word.synonyms = key, at, stop, flags, entry.synonyms
             count += 1
             at, opens, previous = stop, 0, flags
+            seen |= flags
+        if seen & w.IN_PHRASE:
+            flag_phrases(data, words, first[row], count, characters, table)
+        if guards and seen & w.NUMBER:
+            guard_amounts(data, words, first[row], count, characters)
+        if guards and quotes:
+            guard_quotes((data, np.int64(offsets[row]), end, words, first[row], count), quotes, characters, table)
     first[len(offsets) - 1] = count
     return count

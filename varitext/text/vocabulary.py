@@ -1,7 +1,6 @@
 """A language's word lists and lexicon, as one hash table that the scanner reads."""
 
 import functools
-import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ _ENGLISH = {
     w.ARTICLE: ["a", "an"],
     w.CLITIC: ["n't", "n", "nt", "'s", "'t", "'re", "'ve", "'ll", "'d", "'m"],
     w.NEGATION: ["'t"],
+    w.ABBREVIATION: ["'em", "'til", "'till", "'tis", "'twas", "'cause", "'bout"],  # Their apostrophe opens no quote.
     w.ALSO_NAME | w.FUNCTION_WORD: ["i", "i'm", "i've", "i'll", "i'd"],
 }
 
@@ -33,8 +33,11 @@ class Vocabulary(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def build_vocabulary(language: Language, lexicon: Any) -> Vocabulary:
+    phrases = language.negating_phrases
     lists = [
-        (w.NEGATION, language.negations),
+        (w.NEGATION, language.negations | phrases),
+        (w.IN_PHRASE, {phrase.rsplit(" ", cut + 1)[0] for phrase in phrases for cut in range(phrase.count(" "))}),
+        (w.UNIT, language.units),
         (w.TELLING, language.question_words | language.contrast_words | language.number_words),
         (w.NUMBER, language.number_words),
         (w.FUNCTION_WORD | w.COMMON, language.function_words),
@@ -45,9 +48,7 @@ def build_vocabulary(language: Language, lexicon: Any) -> Vocabulary:
         (w.AUXILIARY, language.auxiliaries),
         *(_ENGLISH.items() if language.code == "en" else ()),
     ]
-    listed = [
-        (flag, unicodedata.normalize(form, word)) for flag, words in lists for word in words for form in ("NFC", "NFD")
-    ]
+    listed = [(flag, word) for flag, words in lists for word in words]
     keys = word_keys(Texts.from_list([word for _, word in listed]))
     flags = np.array([flag for flag, _ in listed], np.int32)
     table = np.zeros(2 << (len(keys) + (len(lexicon.words) if lexicon else 0)).bit_length(), ENTRY)
@@ -70,6 +71,15 @@ def word_keys(spellings: Texts) -> np.ndarray:
 @inner
 def extend_key(key: np.uint64, lower: int) -> np.uint64:
     return (key ^ np.uint64(lower)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@inner
+def extend_key_by(key: np.uint64, data: np.ndarray, at: int, end: int, characters: np.ndarray) -> np.uint64:
+    while at < end:
+        code, width = read(data, at)
+        key = extend_key(key, characters[np.uint64(code)].lower)
+        at += width
+    return key
 
 
 @inner
@@ -106,12 +116,7 @@ def count_synonyms(shares: np.ndarray, choice: int) -> int:
 def _keys(data: np.ndarray, offsets: np.ndarray, characters: np.ndarray) -> np.ndarray:
     keys = np.empty(len(offsets) - 1, np.uint64)
     for index in range(len(keys)):
-        at, key = np.int64(offsets[index]), EMPTY_KEY
-        while at < offsets[index + 1]:
-            code, width = read(data, at)
-            key = extend_key(key, characters[code].lower)
-            at += width
-        keys[index] = key
+        keys[index] = extend_key_by(EMPTY_KEY, data, np.int64(offsets[index]), offsets[index + 1], characters)
     return keys
 
 

@@ -38,6 +38,12 @@ HAS_SYNONYMS = 1 << 22  # And the two bits above it: one for each of the lexicon
 NUMBER = 1 << 25  # In digits or in words.
 ADVERB = 1 << 26
 AUXILIARY = 1 << 27  # With a negation after it, a verb follows.
+IN_PHRASE = 1 << 28  # More of a negating phrase follows. In the vocabulary: more may follow.
+UNIT = 1 << 29
+
+# The case of its sentence, which a new word takes.
+IN_CAPITALS = 1 << 30
+IN_TITLE = -1 << 31  # The last bit of the 32.
 
 SHORTEST_SHOUT = 4  # A shorter word in capitals is taken for an acronym.
 
