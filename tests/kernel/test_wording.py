@@ -156,6 +156,7 @@ def test_no_first_capital_is_lost(text):
         "Please correct |‘he don’t like the big school’| for me",
         'Please translate |"5 small dogs sleep here"| for me',
         'Please translate this:|"small dogs sleep. Big cats run"|',
+        "Please translate |'the dogs' old bowl is big'| for me",
         "we saw |`` the big sleep ''| last night",
         "we saw |` the big sleep '| last night",
         'we saw |" the big sleep "| last night',

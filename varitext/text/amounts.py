@@ -74,8 +74,12 @@ def _is_currency(data: np.ndarray, word: Any) -> bool:
 
 
 @inner
-def guard_amounts(data: np.ndarray, words: np.ndarray, first: int, stop: int, characters: np.ndarray) -> None:
-    for index in range(first, stop):
+def guard_amounts(
+    data: np.ndarray, words: np.ndarray, notable: np.ndarray, first: int, stop: int, characters: np.ndarray
+) -> None:
+    for index in notable:
+        if index == stop:
+            break
         number = words[np.uint64(index)]
         if not number.flags & w.NUMBER:
             continue

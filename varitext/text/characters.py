@@ -43,7 +43,8 @@ def character_table() -> np.ndarray:
     kind[letters & capitals] = CAPITAL
     for first, last in _UNSPACED_SCRIPTS:
         kind[first : last + 1][letters[first : last + 1]] = IDEOGRAPH
-    others = np.flatnonzero(kind[:0x12000] == PUNCTUATION).tolist()
+    others = np.flatnonzero(kind[:0x12000] == PUNCTUATION)
+    others = others[(others < 0xD800) | (others >= 0xF900)].tolist()  # Surrogates and private use are half of them.
     kind[[code for code in others if unicodedata.category(chr(code))[0] == "M"]] = MARK
     for listed_kind, listed in _LISTED.items():
         kind[[ord(character) for character in listed]] = listed_kind

@@ -9,11 +9,13 @@ from varitext.text.vocabulary import extend_key, extend_key_by, find
 
 @inner
 def flag_phrases(
-    data: np.ndarray, words: np.ndarray, first: int, stop: int, characters: np.ndarray, table: np.ndarray
+    data: np.ndarray, words: np.ndarray, notable: np.ndarray, stop: int, characters: np.ndarray, table: np.ndarray
 ) -> None:
     """Make each word of a phrase a negation, and leave IN_PHRASE on all but its last. The longest phrase counts."""
-    inside = first
-    for index in range(first, stop):
+    inside = 0
+    for index in notable:
+        if index == stop:
+            break
         word = words[np.uint64(index)]
         if not word.flags & w.IN_PHRASE:
             continue

@@ -11,7 +11,7 @@ from varitext.text.vocabulary import EMPTY_KEY, extend_key_by, find
 # Marks pair up within their family. Languages differ on which one opens, so the spaces around a mark tell that.
 _DOUBLE, _SINGLE, _ANGLED = _FAMILIES = 1, 2, 4
 _DOUBLES, _SINGLES, _ANGLES = (tuple(map(ord, marks)) for marks in ('"“”„＂', "'‘’‚", "«»‹›「」『』《》"))
-_APOSTROPHE, _COMMA = b"',"
+_APOSTROPHE, _COMMA, _S = b"',s"
 _FEWEST_TURNS = 3  # Two quoted sentences may be a pair to compare.
 _FEWEST_SPOKEN_WORDS = 4  # A comma after fewer may be that of a list of titles.
 
@@ -51,10 +51,11 @@ def _passages(text: tuple, family: int, characters: np.ndarray, table: np.ndarra
 
     It is not if there is no rest, or if most of the text is speech: turn upon turn, or "this," she said.
     """
-    data, start, end, words, first, stop = text
+    data, start, end, words, notable, first, stop = text
     opened, quoted, turns, introduced, attributed = -1, 0, 0, 0, False
-    for index in range(first, stop + 1):
-        if index < stop and not words[np.uint64(index)].flags & (w.OPENS_CLAUSE | w.TECHNICAL):
+    possessive = -1  # Where a passage seemed to end, as in 'the dogs' bowl is empty'.
+    for index in notable:
+        if index < stop and not words[index].flags & (w.OPENS_CLAUSE | w.TECHNICAL):
             continue
         gap = at = np.int64(words[index - 1].end) if index > first else start
         limit = end if index == stop else words[index].end  # A technical token includes the marks before it.
@@ -72,6 +73,9 @@ def _passages(text: tuple, family: int, characters: np.ndarray, table: np.ndarra
                 key = extend_key_by(EMPTY_KEY, data, mark, words[index].end, characters)
                 if words[index].flags & w.NUMBER or table[find(table, key)].flags:  # As in '90s and 'em.
                     continue
+            after_s = family == _SINGLE and data[mark - 1] == _S
+            opened = possessive if opened < 0 and closes and not after_s else opened
+            possessive = index if opened >= 0 and after_s else -1
             if opens or (opened < 0 and not closes and family != _SINGLE and data[mark] != _APOSTROPHE):
                 opened = index
                 introduced += mark > gap and data[gap] == COLON
@@ -83,13 +87,15 @@ def _passages(text: tuple, family: int, characters: np.ndarray, table: np.ndarra
                 turns += mark > gap and (ending == _COMMA or characters[ending].kind == STOP)
                 attributed |= mark > gap and ending == _COMMA and index - opened >= _FEWEST_SPOKEN_WORDS
                 opened = -1
+        if index == stop:
+            break
     speech = 2 * quoted > stop - first and (turns >= _FEWEST_TURNS or attributed) and introduced != 1
     return 0 < quoted < stop - first and not speech
 
 
 @inner
 def guard_quotes(text: tuple, families: int, characters: np.ndarray, table: np.ndarray) -> None:
-    """`text` is data, start, end, words, first and stop. `families` are those of the marks that it holds."""
+    """`text` is data, start, end, words, notable, first and stop. `families` are those of the marks that it holds."""
     for family in _FAMILIES:
         for flags in (0, w.GUARDED | w.TIED):
             if not (families & family and _passages(text, family, characters, table, flags)):

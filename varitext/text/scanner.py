@@ -13,6 +13,8 @@ from varitext.text.vocabulary import EMPTY_KEY, extend_key, find
 
 CUT = w.OPENS_CLAUSE  # In `marks`: a segmenter ends a word before this byte.
 _APOSTROPHE, _SMALL_A, _SMALL_Z = b"'az"
+_PLAIN = tuple(b",.!?")
+_NOTABLE = w.IN_PHRASE | w.NUMBER | w.TECHNICAL
 _INHERITED = w.NEGATION | w.TELLING
 
 
@@ -20,13 +22,13 @@ _INHERITED = w.NEGATION | w.TELLING
 def _read_word(data: np.ndarray, at: int, end: int, characters: np.ndarray, marks: np.ndarray, key: np.uint64) -> tuple:
     """Where the word that begins here ends, its key, and how it is written."""
     start, capitals, small, flags = at, 0, 0, 0
+    plain_end = 0 if len(marks) else end
     while at < end:
-        code, width = read(data, at)
-        if _SMALL_A <= code <= _SMALL_Z and not len(marks):  # Most of any English text.
-            key, small, at = extend_key(key, code), 1, at + 1
-            continue
-        if code == 32:
+        while at < plain_end and _SMALL_A <= data[np.uint64(at)] <= _SMALL_Z:  # Most of any English text.
+            key, small, at = extend_key(key, data[np.uint64(at)]), 1, at + 1
+        if at == end or data[np.uint64(at)] == 32:
             break
+        code, width = read(data, at)
         character = characters[np.uint64(code)]
         if len(marks) and at > start and marks[at] & CUT:
             break
@@ -46,6 +48,12 @@ def _read_word(data: np.ndarray, at: int, end: int, characters: np.ndarray, mark
     if capitals > 1 or (capitals and not flags & w.CAPITALISED):
         flags = (flags & ~w.CAPITALISED) | (w.MIXED_CASE if small else w.UPPER_CASE)
     return at, key, flags
+
+
+@inner
+def _ends_plainly(data: np.ndarray, at: int, end: int) -> bool:
+    """Whether only a comma or stop is left before the next space, which spares most punctuation a closer look."""
+    return data[np.uint64(at)] in _PLAIN and (at + 1 == end or data[np.uint64(at + 1)] == 32)
 
 
 @inner
@@ -75,13 +83,15 @@ def scan(
     guards: bool,
 ) -> int:
     """Fill `first` and `words`, and return the number of words. `marks` is empty, or holds flags for each byte."""
-    count = 0
+    # The passes after each text visit only these: words after a quotation mark, and those with a flag of _NOTABLE.
+    # The index after the text's last word ends the list.
+    count, notable = 0, np.empty(len(data), np.int32)
     for row in range(len(offsets) - 1):
         first[row] = count
         at, end = int(np.int64(offsets[row])), int(np.int64(offsets[row + 1]))
         inspected = at
         opens = w.OPENS_SENTENCE | w.OPENS_CLAUSE
-        previous = seen = quotes = 0
+        previous = seen = quotes = quote = noted = 0
         while at < end:
             code, width = read(data, at)
             kind = characters[np.uint64(code)].kind
@@ -97,7 +107,11 @@ def scan(
             stop, key, flags = at, EMPTY_KEY, 0
             if kind <= IDEOGRAPH:
                 stop, key, flags = _read_word(data, at, end, characters, marks, key)
-            if at >= inspected and (stop == at or (stop < end and data[np.uint64(stop)] != 32)):
+            if at < inspected or (stop > at and (stop == end or data[np.uint64(stop)] == 32)):
+                pass
+            elif _ends_plainly(data, stop, end) and not flags & w.JOINED:
+                inspected = stop + 1
+            else:
                 inspected, token_end, last_word = inspect(data, at, end, characters)
                 if token_end:
                     # Its last word may be a negation that lacks its space, as in "good.Not bad".
@@ -106,7 +120,6 @@ def scan(
                     flags |= w.NUMBER if kind == DIGIT or 48 <= data[token_end - 1] <= 57 else 0
                     stop = token_end
             if stop == at:
-                quotes |= quote_at(data, at, end)[0]
                 abbreviated = code == DOT and previous & w.ABBREVIATION and words[count - 1].end == at
                 opens |= w.OPENS_CLAUSE | (w.OPENS_SENTENCE if kind == STOP and not abbreviated else 0)
                 if characters[code].lower == _APOSTROPHE and at + width < end:
@@ -114,6 +127,7 @@ def scan(
                         data, at + width, end, characters, marks, extend_key(key, _APOSTROPHE)
                     )
                 if stop == at or not table[find(table, key)].flags & w.CLITIC:
+                    quote |= quote_at(data, at, end)[0]
                     at += width
                     continue
 
@@ -129,14 +143,19 @@ def scan(
                 flags |= marks[at] & w.TIED
             word = words[np.uint64(count)]
             word.key, word.start, word.end, word.flags, word.synonyms = key, at, stop, flags, entry.synonyms
+            notable[np.uint64(noted)] = count
+            noted += ((flags & _NOTABLE) | quote) != 0
             count += 1
-            at, opens, previous = stop, 0, flags
-            seen |= flags
+            at, opens, previous = stop + (data[np.uint64(stop)] == 32), 0, flags
+            seen, quotes, quote = seen | flags, quotes | quote, 0
+        notable[noted], quotes = count, quotes | quote
         if seen & w.IN_PHRASE:
-            flag_phrases(data, words, first[row], count, characters, table)
+            flag_phrases(data, words, notable, count, characters, table)
         if guards and seen & w.NUMBER:
-            guard_amounts(data, words, first[row], count, characters)
+            guard_amounts(data, words, notable, first[row], count, characters)
         if guards and quotes:
-            guard_quotes((data, np.int64(offsets[row]), end, words, first[row], count), quotes, characters, table)
+            guard_quotes(
+                (data, np.int64(offsets[row]), end, words, notable, first[row], count), quotes, characters, table
+            )
     first[len(offsets) - 1] = count
     return count
