@@ -10,7 +10,6 @@ from varitext.text.render import DROP, Changes, note
 from varitext.text.words import (
     CAPITALISED,
     GUARDED,
-    NEGATION,
     OPENS_CLAUSE,
     OPENS_SENTENCE,
     PINNED,
@@ -20,7 +19,7 @@ from varitext.text.words import (
 )
 
 _CAPITAL = CAPITALISED | UPPER_CASE
-_MAY_OPEN = _CAPITAL | TECHNICAL | NEGATION  # A negation only because released outputs hold such copies.
+_MAY_OPEN = _CAPITAL | TECHNICAL
 
 
 class Dropout(Edit, name="dropout"):

@@ -12,7 +12,7 @@ from varitext import storage
 from varitext.formats.discovery import InputFile
 from varitext.formats.reading import read_tables
 from varitext.formats.schemas import unify
-from varitext.formats.source import BadRow
+from varitext.formats.source import BadRow, Ledger
 from varitext.job import slicing
 from varitext.job.description import Job, RunFailed
 from varitext.job.watch import watch_of
@@ -118,14 +118,14 @@ class _BadRows:
 def _read(job: Job, reading: Reading) -> Source:
     file, folder = reading.file, job.folder
     schema: pa.Schema | None = None
-    bad_rows, evidence = _BadRows(folder, reading.origin), Counter[str]()
+    bad_rows, ledger, evidence = _BadRows(folder, reading.origin), Ledger(), Counter[str]()
 
     def tables() -> Iterator[pa.Table]:
         nonlocal schema
-        for table in read_tables(file, job.read_options, bad_rows.add):
+        for table in read_tables(file, job.read_options, bad_rows.add, ledger):
             if schema is None:
                 schema = table.schema
-            elif table.schema != schema:
+            elif not table.schema.equals(schema, check_metadata=True):
                 schema = unify({file.url: schema, f"{file.url} (further on)": table.schema})
             observe(table, job.text_columns, evidence)
             yield table
@@ -142,6 +142,8 @@ def _read(job: Job, reading: Reading) -> Source:
         slices,
         bad_rows.flush(),
         reading.origin,
+        lines=dict(ledger.lines),
+        notes=ledger.notes,
         evidence=dict(evidence),
     )
 

@@ -113,7 +113,7 @@ def _faults(snapshot: Snapshot, done: Receipt, rows_read: int) -> Iterator[str]:
 
 
 def _weights_hold(originals: pa.Table, copies: pa.Table, parents: np.ndarray, settings: dict, shared: bool) -> bool:
-    """A family weighs 1, unless its class is balanced or has rows of its own, and is shared out by the multi-task view."""
+    """A family shares out a weight of 1, unless its class is balanced or has rows of its own."""
     written = [np.asarray(table["aug_weight"], np.float64) for table in (originals, copies)]
     family = written[0] + np.bincount(parents, written[1], minlength=len(originals))
     due = share_out(family, parents, settings["original_weight"])

@@ -53,5 +53,5 @@ def class_rows_section(rows: pa.Table, text: str, label: str) -> Markup:
         heading = element("summary", element("bdi", name[:200]), f": {count:,} rows")
         listed = table(["Kind", "Text", "From", "Confidence"], cells, 3)
         shown.append(element("details", heading, listed, open="" if len(classes) <= 12 else None))
-    advice = "If a class's least sure texts do not belong to it, label a few of them rightly and run again. Rows count from 0."
+    advice = "If a class's least sure texts do not belong to it, label a few and run again. Rows count from 0."
     return section("Rows made for classes", note(advice), *shown)
