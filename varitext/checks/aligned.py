@@ -17,6 +17,7 @@ class Aligned(Check):
 
         def judge(drawn: Round) -> None:
             pending = drawn.pending()
-            drawn.drop(pending[~annotations.aligned(drawn.sides[0].take(pending), drawn.rows[pending])], "misaligned")
+            sides = [side.take(pending) for side in drawn.sides]
+            drawn.drop(pending[~annotations.aligned(sides, drawn.rows[pending])], "misaligned")
 
         return judge

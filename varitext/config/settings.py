@@ -33,6 +33,9 @@ class Settings(Options):
     id_column: str | None = option(None, "take ids from this column, not from file and row number", metavar="NAME")
     tags_column: str | None = option(None, "BIO tags, where the text column holds lists of tokens", metavar="NAME")
     spans_column: str | None = option(None, "character spans to protect, whose offsets move along", metavar="NAME")
+    ordinary_columns: tuple[str, ...] = option(
+        (), "columns that do not depend on the text, and are copied as they are", metavar="a,b", commas=True
+    )
     split: str = option("train", "the split to augment, where the input holds several", metavar="NAME")
     split_column: str | None = option(
         None,

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,14 +13,16 @@ from varitext.config.settings import Settings
 from varitext.errors import UserError
 from varitext.kernel.augmenter import Augmenter
 from varitext.tables.columns import Columns, find_column, given_ids, resolve_columns
-from varitext.tables.evidence import Evidence, observe
+from varitext.tables.evidence import Evidence
 from varitext.tables.folding import KeySet
 from varitext.tables.intake import as_table, decoded
 from varitext.tables.selection import Selection, conditions
-from varitext.tables.split_column import marks_test_rows
+from varitext.tables.split_column import marks_test_rows, observe_splits
+from varitext.tables.stale import observe_rows
 from varitext.tables.whole import Whole
 
 Row = Mapping[str, Any]
+_NESTED = (list, tuple, dict)
 
 
 class Findings(NamedTuple):
@@ -37,7 +40,9 @@ def look_at(rows: Sequence[Row], settings: Settings) -> Findings:
         if name not in table.column_names:
             with contextlib.suppress(ValueError, TypeError, OverflowError, pa.ArrowException):
                 table = table.append_column(name, pa.array([row.get(name) for row in rows]))
-    evidence = observe(table, columns.text, Counter())
+    evidence: Evidence = Counter()
+    observe_splits(table, columns.text, evidence)
+    observe_rows(rows, columns.text, evidence)  # All of them, since a sample would depend on the runner's batches.
     marking = [columns.split] if columns.split else marks_test_rows(table.column_names, evidence)
     keys = {name: Selection(table, columns._replace(split=name), settings).held_out_keys() for name in marking}
     return Findings(tuple(_names(rows).names), evidence, {name: KeySet([found]) for name, found in keys.items()})
@@ -74,7 +79,13 @@ def augment_rows(
     for part, names in ((result.originals, added), (result.copies, columns.edited + added)):
         for values in zip(*(part[name].to_pylist() for name in names), strict=True):
             new = dict(zip(names, values, strict=True))
-            made.append({**by_id[new["aug_parent"]], **new})
+            parent = by_id[new["aug_parent"]]
+            for name in new.keys() & columns.moved:
+                if name not in parent:
+                    del new[name]
+                elif isinstance(parent[name], _NESTED):
+                    new[name] = _with_numbers(parent[name], json.loads(new[name]))
+            made.append({**parent, **new})
     return made, result.counts
 
 
@@ -99,7 +110,25 @@ def _read(rows: Sequence[Row], settings: Settings, findings: Findings) -> tuple[
 
 def _table(rows: Sequence[Row], settings: Settings, columns: Columns) -> pa.Table:
     selecting = [find_column(_names(rows), each.column) or each.column for each in conditions(settings)]
-    return as_table({name: [row.get(name) for row in rows] for name in (*columns.used, *selecting)}, "text")
+    values = {name: [row.get(name) for row in rows] for name in (*columns.used, *selecting)}
+    # As JSON, since Arrow has no type for [4, 9, "LOC"]. A list of classes stays a list.
+    for name in {*columns.moved, *columns.phrases, columns.label} & values.keys():
+        if name != columns.label or any(map(_is_deep, values[name])):
+            values[name] = [json.dumps(v, default=str) if isinstance(v, _NESTED) else v for v in values[name]]
+    return as_table(values, "text")
+
+
+def _is_deep(value: Any) -> bool:
+    return isinstance(value, _NESTED) and (isinstance(value, dict) or any(isinstance(v, _NESTED) for v in value))
+
+
+def _with_numbers(value: Any, moved: Any) -> Any:
+    """The value in its own types, with the numbers that it has after its way through JSON."""
+    if isinstance(value, dict):
+        return dict(zip(value, map(_with_numbers, value.values(), moved.values()), strict=True))
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_with_numbers, value, moved))
+    return moved if isinstance(value, int | float | str) else value
 
 
 @functools.lru_cache(maxsize=1)

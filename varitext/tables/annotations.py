@@ -4,6 +4,7 @@ Every occurrence of an annotated phrase is guarded, and guarded words keep their
 occurrence in a copy is its nth in the original, whichever edits made the copy, and however many.
 """
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,9 +18,15 @@ Span = tuple[int, int]
 
 
 class Annotations:
-    """The spans of one batch of texts. A subclass reads them from its columns, and writes those for the copies."""
+    """The spans of one batch of texts. A subclass reads them from its columns, and writes those for the copies.
 
-    def __init__(self, texts: list[str], spans: Sequence[Sequence[Span]]) -> None:
+    `others` has, for each row, the phrases in each of its further texts.
+    """
+
+    def __init__(
+        self, texts: list[str], spans: Sequence[Sequence[Span]], others: Sequence[list[list[str]]] = ()
+    ) -> None:
+        self._others = others or [[] for _ in texts]
         self._phrases = [
             tuple(dict.fromkeys(text[slice(*span)] for span in of_text))
             for text, of_text in zip(texts, spans, strict=True)
@@ -33,7 +40,10 @@ class Annotations:
     def protect(self, labels: Labels | None) -> Labels:
         """The rows' labels, with the phrases that no edit may touch."""
         names = [labels.of(row) if labels else () for row in range(len(self._phrases))]
-        return Labels(np.arange(len(names), dtype=np.int32), names, self._phrases)
+        return Labels(np.arange(len(names), dtype=np.int32), names, [self.phrases(row) for row in range(len(names))])
+
+    def phrases(self, row: int) -> tuple[str, ...]:
+        return (*self._phrases[row], *itertools.chain(*self._others[row]))
 
     def repeats_a_phrase(self, row: int) -> bool:
         return any(count > 1 for count in self._counts[row])
@@ -45,9 +55,15 @@ class Annotations:
             return None
         return [found[phrase][nth] for phrase, nth in self._anchors[row]]
 
-    def aligned(self, copies: Texts, rows: np.ndarray) -> np.ndarray:
-        pairs = zip(rows.tolist(), copies.to_list(), strict=True)
-        return np.array([self.moved(row, copy) is not None for row, copy in pairs], bool)
+    def aligned(self, sides: Sequence[Texts], rows: np.ndarray) -> np.ndarray:
+        return np.array(
+            [
+                self.moved(row, copy) is not None
+                and all(p in text for phrases, text in zip(self._others[row], others, strict=False) for p in phrases)
+                for row, copy, *others in zip(rows.tolist(), *(side.to_list() for side in sides), strict=True)
+            ],
+            bool,
+        )
 
     def columns(self, copies: Texts, rows: np.ndarray, schema: pa.Schema) -> dict[str, pa.Array]:
         """The columns that change with the text, for copies that are aligned."""
@@ -58,3 +74,17 @@ class Annotations:
     def moved(self, row: int, copy: str) -> dict[str, object] | None:
         """The copy's values in those columns, or None if it is not aligned."""
         raise NotImplementedError
+
+
+class Together(Annotations):
+    """Two kinds of annotation on one text."""
+
+    def __init__(self, first: Annotations, second: Annotations) -> None:
+        self._parts = first, second
+        self._phrases = [one + other for one, other in zip(first._phrases, second._phrases, strict=True)]
+        self._counts = [one + other for one, other in zip(first._counts, second._counts, strict=True)]
+        self._others = second._others
+
+    def moved(self, row: int, copy: str) -> dict[str, object] | None:
+        first, second = (part.moved(row, copy) for part in self._parts)
+        return None if first is None or second is None else first | second

@@ -9,8 +9,11 @@ import pyarrow as pa
 from varitext.config.settings import Settings
 from varitext.errors import UserError, did_you_mean
 from varitext.formats.column_types import is_list
+from varitext.formats.schemas import name_key
 from varitext.formats.splits import EVERY_SPLIT, canonical
+from varitext.tables.likeness import SHORTEST_EMBEDDING
 from varitext.tables.split_column import split_column
+from varitext.tables.stale import Pointer, decide
 
 ADDED = pa.schema(
     [
@@ -24,13 +27,11 @@ ADDED = pa.schema(
     ]
 )
 COPY_MARK = "#aug"  # A copy's id is its parent's, this, and its number.
+# A model's ids and vectors show nothing of the text, so only their names give them away.
 _DERIVED = re.compile(
-    r"(.*[_ .])?((input|token|token_type)_ids|(attention|special_tokens)_mask|offset_mapping|embeddings?|answer_start)"
+    r"(.*[_ .])?((input|token|token_type)_ids|(attention|special_tokens)_mask|offset_mapping|embeddings?)"
 )
-_DERIVED_IF_LIST = re.compile(r"(.*[_ .])?(tokens|word_ids|(ner|pos|chunk)_tags|emb|vec|vectors?|embed.*)")
-_SHORTEST_EMBEDDING = 64
-_NAME_OF_SPANS = re.compile(r"(.*[_ .])?(spans?|entities|ents|mentions|answers?|labels?|annotations?)")
-SPAN_STARTS = ("start", "answer_start", "start_offset", "start_char", "begin")
+_DERIVED_IF_LIST = re.compile(r"(.*[_ .])?(tokens|word_ids|emb|vec|vectors?|embed.*)")
 
 
 class Columns(NamedTuple):
@@ -40,21 +41,32 @@ class Columns(NamedTuple):
     split: str | None
     tags: str | None = None
     spans: str | None = None
+    offsets: tuple[Pointer, ...] = ()  # These two are found by value.
+    phrases: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "Columns":
         """From what JSON made of `_asdict`, in any version of the manifest."""
-        return cls(**{**values, "text": tuple(values["text"])})
+        offsets = tuple(Pointer(*pointer) for pointer in values.get("offsets", ()))
+        lists: dict[str, Any] = {name: tuple(values.get(name, ())) for name in ("text", "phrases")}
+        return cls(**{**values, **lists, "offsets": offsets})
+
+    @property
+    def moved(self) -> list[str]:
+        """Those that hold offsets."""
+        found = (name for pointer in self.offsets for name in (pointer.column, pointer.end_column))
+        return list(dict.fromkeys(filter(None, (self.spans, *found))))
 
     @property
     def edited(self) -> list[str]:
         """Those in which a copy may differ from its original."""
-        return [name for name in (*self.text, self.tags, self.spans) if name]
+        return [name for name in (*self.text, self.tags, *self.moved) if name]
 
     @property
     def used(self) -> list[str]:
         """All that the kernel reads."""
-        return [*self.edited, *filter(None, (self.label, self.id, self.split))]
+        used = [*self.edited, *filter(None, (self.label, self.id, self.split))]
+        return used + [name for name in self.phrases if name not in used]
 
 
 def find_column(schema: pa.Schema, name: str) -> str | None:
@@ -86,7 +98,7 @@ def resolve_columns(
     if len(set(schema.names)) < len(schema.names):
         twice = next(name for name in schema.names if schema.names.count(name) > 1)
         raise UserError(f"There are two columns named {twice!r} in {where}. Rename one.")
-    names, tags = _text_and_tags(schema, settings)
+    names, tags = text_and_tags(schema, settings)
     tags = tags and require_column(schema, tags, "--tags-column", where)
     spans = settings.spans_column and require_column(schema, settings.spans_column, "--spans-column", where)
     text = tuple(require_column(schema, name, "--text-column", where) for name in names)
@@ -103,19 +115,33 @@ def resolve_columns(
         _check_text(schema.field(name), bool(tags), where)
     if tags and (len(text) > 1 or not (is_list(kind := schema.field(tags).type) or kind == pa.null())):
         raise UserError(f"--tags-column needs one --text-column, and a list of tags in each row of {where}.")
-    _refuse_stale([field for field in schema if field.name not in (*text, label, tags, spans)], bool(tags), where)
-    _refuse_loose_spans([field for field in schema if field.name not in (*text, tags, spans)], where)
+    ordinary = set(map(name_key, settings.ordinary_columns))
+    others = [field for field in schema if field.name not in (*text, tags, identifier)]
+    _refuse_taken(schema, (*text, label, tags, spans), where)
+    others = [field for field in others if name_key(field.name) not in ordinary]
+    _refuse_derived([field for field in others if field.name not in (label, spans)], bool(tags), where)
+    offsets, phrases = (
+        decide([field.name for field in others], text, label, spans, evidence, where) if evidence else ((), ())
+    )
+    if any(label == pointer.column or label == pointer.end_column for pointer in offsets):
+        if settings.label_column or settings.balance:
+            raise UserError(
+                f"The column {label!r} of {where} holds offsets into the text, and no classes. "
+                "Name another with --label-column, or leave out --label-column and --balance."
+            )
+        label = None
     split = find_column(schema, "split")
     if settings.split_column:
         split = require_column(schema, settings.split_column, "--split-column", where)
     elif not split and evidence and canonical(settings.split) != EVERY_SPLIT:
         split = split_column([name for name in schema.names if name not in (label, identifier)], evidence, where)
-    return Columns(text, label, identifier or None, split if split not in text else None, tags or None, spans or None)
+    split = split if split not in text else None
+    return Columns(text, label, identifier or None, split, tags or None, spans or None, offsets, phrases)
 
 
 def with_text_types(schema: pa.Schema, settings: Settings) -> pa.Schema:
     """The schema with its text columns typed as text. Hive and Impala write bytes, and nulls alone have no type."""
-    names, tags = _text_and_tags(schema, settings)
+    names, tags = text_and_tags(schema, settings)
     for name in filter(None, (find_column(schema, name) for name in names)):
         field = schema.field(schema.names.index(name))
         if field.type == pa.null() and tags:
@@ -126,7 +152,7 @@ def with_text_types(schema: pa.Schema, settings: Settings) -> pa.Schema:
     return schema
 
 
-def _text_and_tags(schema: pa.Schema, settings: Settings) -> tuple[Sequence[str], str | None]:
+def text_and_tags(schema: pa.Schema, settings: Settings) -> tuple[Sequence[str], str | None]:
     names, tags = settings.text_column, settings.tags_column
     as_conll = schema.names[:2] == ["tokens", "tags"] and is_list(schema.types[0]) and not find_column(schema, "text")
     if not names and (tags or as_conll):
@@ -146,44 +172,30 @@ def _check_text(field: pa.Field, tokens: bool, where: str) -> None:
         raise UserError(f"The column {field.name!r} of {where} holds {field.type}, not text. Check --text-column.")
 
 
-def _refuse_stale(fields: list[pa.Field], tokens: bool, where: str) -> None:
-    if taken := [field.name for field in fields if field.name.strip().lower() in ADDED.names]:
+def _refuse_taken(schema: pa.Schema, named: Sequence[str | None], where: str) -> None:
+    if taken := [name for name in schema.names if name.strip().lower() in ADDED.names and name not in named]:
         raise UserError(
             f"There are columns in {where} that varitext writes itself. Give the original corpus, rename them, "
             f"or pass --drop-columns {','.join(taken)}."
         )
-    if derived := [field.name for field in fields if _is_derived(field) or (tokens and is_list(field.type))]:
+
+
+def _refuse_derived(fields: list[pa.Field], tokens: bool, where: str) -> None:
+    if derived := ",".join(field.name for field in fields if _is_derived(field) or (tokens and is_list(field.type))):
         raise UserError(
             f"There are columns in {where} that are derived from the text, and would be stale in a copy. "
-            f"Pass --drop-columns {','.join(derived)} (or rename them, if they are not)."
+            f"Pass --drop-columns {derived} (or --ordinary-columns {derived}, if they are not)."
         )
-
-
-def _refuse_loose_spans(fields: list[pa.Field], where: str) -> None:
-    for field in fields:
-        name = field.name.strip().lower()
-        as_text = field.type in (pa.string(), pa.large_string()) and name.endswith("spans")  # JSON in a CSV's cell.
-        if _NAME_OF_SPANS.fullmatch(name) and (as_text or _holds_offsets(field.type)):
-            raise UserError(
-                f"The column {field.name!r} of {where} holds offsets into the text, which would be wrong in a copy. "
-                f"Pass --spans-column {field.name} or --drop-columns {field.name} (or rename it, if it does not)."
-            )
-
-
-def _holds_offsets(kind: pa.DataType) -> bool:
-    member = kind.value_type if is_list(kind) else kind
-    if pa.types.is_struct(member):
-        starts = [field.type for field in member if field.name in SPAN_STARTS]
-        return any(pa.types.is_integer(getattr(start, "value_type", start)) for start in starts)
-    return is_list(member) and (pa.types.is_integer(member.value_type) or member.value_type == pa.string())
 
 
 def _is_derived(field: pa.Field) -> bool:
     name, kind = field.name.strip().lower(), field.type
-    if isinstance(kind, pa.FixedSizeListType) and pa.types.is_floating(kind.value_type):
-        return kind.list_size >= _SHORTEST_EMBEDDING or bool(
-            _DERIVED.fullmatch(name) or _DERIVED_IF_LIST.fullmatch(name)
-        )
+    if (
+        isinstance(kind, pa.FixedSizeListType)
+        and pa.types.is_floating(kind.value_type)
+        and kind.list_size >= SHORTEST_EMBEDDING
+    ):
+        return True
     return bool(_DERIVED.fullmatch(name) or (is_list(kind) and _DERIVED_IF_LIST.fullmatch(name)))
 
 

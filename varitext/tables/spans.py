@@ -1,79 +1,151 @@
-"""Character spans, in the layouts that people store them in: entities, or answers to questions."""
+"""Character spans and phrases of a batch of rows: those that --spans-column names, and those found by value."""
 
-import json
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from varitext.errors import UserError
 from varitext.tables.annotations import Annotations, Span
-from varitext.tables.columns import SPAN_STARTS
+from varitext.tables.cells import Cells, Number, Site, is_quote, shifted
+from varitext.tables.columns import Columns
+from varitext.tables.likeness import SURE, Text
+from varitext.tables.offsets import NOWHERE, count_in, find_offsets, name_of, named_pairs, numbers_of
+from varitext.tables.samples import as_python
+from varitext.tables.stale import Pointer, read_cells
 
-_ENDS = ("end", "answer_end", "end_offset", "end_char")
 _LAYOUTS = 'Give [start, end] pairs, or objects with "start" and "end", or with "answer_start" and "text".'
-_COUNTING = "Offsets count characters from 0 in the first --text-column, and the end is not included."
+_COUNTING = (
+    "Offsets count characters from 0 in the first --text-column, and the end is not included. "
+    "If they count otherwise, leave out --spans-column."
+)
 
-# Takes a span's start, end and stated text, and returns how far it moves.
-Visit = Callable[[int, int, str | None], int]
+
+class Offsets(NamedTuple):
+    """A span, and the numbers that move with it."""
+
+    span: Span
+    numbers: tuple[Number, ...]
+    unit: str = "characters"
 
 
 class Spans(Annotations):
-    def __init__(self, rows: pa.RecordBatch, text_column: str, spans_column: str, where: str) -> None:
-        self._name = spans_column
-        self._values = rows[spans_column].to_pylist()
-        texts = [text or "" for text in rows[text_column].to_pylist()]
-        self._spans = []
-        for text, value in zip(texts, self._values, strict=True):
-            try:
-                self._spans.append(_read(text, value))
-            except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-                cause = str(error) if isinstance(error, UserError) else f"{str(value)[:80]} is no span. {_LAYOUTS}"
-                raise UserError(f"In {spans_column!r} of {where}, for the text {text[:60]!r}: {cause}") from None
-        super().__init__(texts, self._spans)
+    def __init__(self, rows: pa.RecordBatch, columns: Columns, where: str) -> None:
+        self._moving = columns.moved
+        names = dict.fromkeys([*self._moving, *columns.phrases])
+        self._rows = [
+            dict(zip(names, row, strict=True)) for row in zip(*(as_python(rows[n]) for n in names), strict=True)
+        ]
+        sides = [[Text(value) for value in rows[name].to_pylist()] for name in columns.text]
+        self._texts = [text.text for text in sides[0]]
+        self._offsets: list[list[Offsets] | None] = []
+        spans, others = [], []
+        for row, *texts in zip(self._rows, *sides, strict=True):
+            cells = read_cells(row, texts)
+            offsets = _found(cells, texts[0], columns.offsets) if columns.offsets else []
+            if columns.spans and offsets is not None:
+                try:
+                    offsets += stated_offsets(row[columns.spans], columns.spans, texts[0], columns.offsets)
+                except UserError as error:
+                    place = f"In {columns.spans!r} of {where}, for the text {texts[0].text[:60]!r}"
+                    raise UserError(f"{place}: {error}") from None
+            values = [value for site, held in cells.values.items() if site[0] in columns.phrases for value in held]
+            phrases = [[span for v in values if isinstance(v, str) for span in text.phrases(v)] for text in texts]
+            self._offsets.append(offsets)
+            spans.append([each.span for each in offsets or ()] + phrases[0])
+            others.append([[text.text[slice(*s)] for s in of] for text, of in zip(texts[1:], phrases[1:], strict=True)])
+        super().__init__(self._texts, spans, others)
 
     def moved(self, row: int, copy: str) -> dict[str, object] | None:
-        if (starts := self.starts(row, copy)) is None:
+        if (offsets := self._offsets[row]) is None or (starts := self.starts(row, copy)) is None:
             return None
-        shifts = {span: start - span[0] for span, start in zip(self._spans[row], starts, strict=True)}
-        return {self._name: _shifted(self._values[row], lambda start, end, _: shifts.get((start, end), 0))}
+        shifts: dict[Number, int] = {}
+        for (span, numbers, unit), start in zip(offsets, starts, strict=False):
+            shift = start - span[0]
+            if unit != "characters":
+                shift = count_in(unit, copy[:start]) - count_in(unit, self._texts[row][: span[0]])
+            for number in numbers:
+                if shifts.setdefault(number, shift) != shift or (shift and number.place and number.place[0] < 0):
+                    return None
+        return shifted({name: self._rows[row][name] for name in self._moving}, shifts)
 
 
-def _read(text: str, value: Any) -> list[Span]:
-    spans = []
+def _found(cells: Cells, text: Text, pointers: Sequence[Pointer]) -> list[Offsets] | None:
+    """None if the row contradicts its columns, so that a copy could be stale."""
+    wanted = {((p.column, p.fields), (p.end_column, p.end_fields), p.reading): p.kind for p in pointers}
+    sites, readings = {site for site, _, _ in wanted}, {pointer.reading for pointer in pointers}
+    columns = {pointer.column for pointer in pointers}
+    offsets, placed, unplaced = [], set(), set()
+    for finding in find_offsets(cells, text):
+        kind, end = wanted.get((finding.site, finding.end_site, finding.reading)), finding.end
+        # The sample may have lacked this field, as it does a rare type of entity.
+        new = finding.site not in sites and finding.site[0] in columns and finding.points == SURE and end
+        if kind in (finding.kind, "aligned" if finding.kind == "quoted" else finding.kind) or (
+            new and finding.kind == "quoted" and finding.reading in readings
+        ):
+            second, _, unit = finding.reading.split()
+            numbers = (finding.start, end) if end and second != "length" else (finding.start,)
+            offsets.append(Offsets(finding.span, numbers, unit))
+            placed.update(numbers)
+        elif finding.kind == "blank":
+            placed.add(finding.start)
+        elif new and finding.kind in ("quoted", "aligned"):
+            unplaced.add(finding.start)
+    unplaced.update(n for record in cells.records for site, n in numbers_of(record).items() if site in sites)
+    return None if unplaced - placed else offsets
 
-    def visit(start: int, end: int, stated: str | None) -> int:
-        if start < 0 or end == 0:  # How data sets say that a question has no answer.
-            return 0
-        if not start < end <= len(text):
-            raise UserError(f"the characters {start} to {end} are no span of its {len(text)}. {_COUNTING}")
-        if stated not in (None, text[start:end]):
-            raise UserError(f"the characters {start} to {end} are {text[start:end]!r}, not {stated!r}. {_COUNTING}")
-        spans.append((start, end))
-        return 0
 
-    _shifted(value, visit)
-    return spans
+def stated_offsets(value: Any, column: str, text: Text, found: Sequence[Pointer] = ()) -> list[Offsets]:
+    """The spans in a cell of --spans-column, apart from those that were `found` to count otherwise."""
+    cells, offsets = Cells({column: value}, lambda key: False), []
+    taken = {_shape(p.fields) for p in found if p.column == column}
+    spans = list(_stated(cells))
+    if not spans and any(
+        not isinstance(v, str) or site[1] in ("", "[]") for site, vs in cells.values.items() for v in vs
+    ):
+        raise UserError(f"{str(value)[:80]} is no span. {_LAYOUTS}")
+    for site, numbers, end, quote in spans:
+        start = numbers[0].value
+        if start < 0 or end == 0 or _shape(site[1]) in taken:  # The first two say that a question has no answer.
+            continue
+        if not start < end <= len(text.text) or start % 1 or end % 1:
+            raise UserError(
+                f"the characters {start:.10g} to {end:.10g} are no span of its {len(text.text)}. {_COUNTING}"
+            )
+        span = int(start), int(end)
+        if quote not in (None, (there := text.text[slice(*span)]).strip()):
+            raise UserError(f"the characters {span[0]} to {span[1]} are {there!r}, not {quote!r}. {_COUNTING}")
+        offsets.append(Offsets(span, numbers))
+    return offsets
 
 
-def _shifted(value: Any, visit: Visit) -> Any:
-    """The value, with each span in it moved as `visit` says."""
-    if value is None or value == "" or value == []:
-        return value
-    if isinstance(value, str):  # JSON in a CSV's cell.
-        return json.dumps(_shifted(json.loads(value), visit), ensure_ascii=False)
-    if isinstance(value, list):
-        if isinstance(value[0], list | dict):
-            return [_shifted(member, visit) for member in value]
-        shift = visit(int(value[0]), int(value[1]), None)
-        return [*(type(offset)(int(offset) + shift) for offset in value[:2]), *value[2:]]
-    start, end = (next((key for key in keys if value.get(key) is not None), "") for keys in (SPAN_STARTS, _ENDS))
-    if isinstance(value[start], list):  # SQuAD's layout: a list for each field.
-        fields = [key for key in (start, end, "text") if value.get(key) is not None]
-        spans = [
-            dict(zip(fields, members, strict=True)) for members in zip(*(value[key] for key in fields), strict=True)
-        ]
-        spans = [_shifted(span, visit) for span in spans]
-        return value | {key: [span[key] for span in spans] for key in fields}
-    shift = visit(value[start], value[end] if end else value[start] + len(value["text"]), value.get("text"))
-    return value | {key: value[key] + shift for key in (start, end) if key}
+def _shape(fields: str) -> tuple[int, str]:
+    """A site without its keys, which may be phrases."""
+    return fields.count("."), fields[fields.rfind("[") :] if fields.endswith("]") else fields.rpartition(".")[2]
+
+
+def _stated(cells: Cells) -> Iterator[tuple[Site, tuple[Number, ...], float, str | None]]:
+    """Each start, with the numbers that move, the end, and the text that the span is said to have."""
+    named = any(name_of(site).role == "start" for site in cells.values if "." in site[1])
+    for record in cells.records:
+        numbers = {site: number for site, number in numbers_of(record).items() if not name_of(site).of_tokens}
+        sites = tuple(numbers)
+        if record.listed:
+            # Beside objects with a start, a list of numbers is something else, such as a box on a page.
+            if sites and not named and sites[0][1].find("#") < 1:
+                yield sites[0], (numbers[sites[0]], numbers[sites[1]]), numbers[sites[1]].value, None
+            continue
+        texts = [value for site, value in record.values.items() if is_quote(site)]
+        quote = next((value if isinstance(value, str) else value.written for value in texts), None)
+        pairs = named_pairs(sites)
+        for site, start in numbers.items():
+            end_site = pairs.get(site, NOWHERE)
+            said = quote if len(pairs) < 2 else None
+            if "." not in site[1]:
+                continue
+            if name_of(end_site).role == "end":
+                yield site, (start, numbers[end_site]), numbers[end_site].value, said
+            elif end_site != NOWHERE:
+                yield site, (start,), start.value + numbers[end_site].value, said
+            elif name_of(site).role == "start" and (said or start.value < 0):
+                yield site, (start,), start.value + len(said or ""), said

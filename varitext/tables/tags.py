@@ -14,17 +14,34 @@ _TAG = re.compile(r"O|[BIESLU]([-_].+)?")
 _OPENING = "BSU"
 
 
+def tag_names(schema: pa.Schema, column: str) -> dict[Any, str]:
+    return dict(enumerate(class_names(schema, column)))
+
+
+def tag_fault(tokens: list[str] | None, tags: list[Any] | None, names: dict[Any, str]) -> str | None:
+    tokens, tags = tokens or [], tags or []
+    if len(tokens) != len(tags):
+        return f"has {len(tokens)} tokens and {len(tags)} tags. Give each token one tag"
+    for tag in dict.fromkeys(tag if isinstance(tag, int | None) else str(tag) for tag in tags):
+        if not _TAG.fullmatch(str(names.get(tag, tag))):
+            return (
+                f"has the tag {tag!r}. --tags-column takes O, B-TYPE, I-TYPE and the like, "
+                "or numbers that Hugging Face's label names explain"
+            )
+    return None
+
+
 class Tags(Annotations):
     def __init__(self, rows: pa.RecordBatch, tokens_column: str, tags_column: str, where: str) -> None:
         self._names = tokens_column, tags_column
-        known = class_names(rows.schema, tags_column)
-        self._outside: Any = known.index("O") if "O" in known else "O"
-        self._name_of: dict[Any, str] = dict(enumerate(known))
+        self._name_of = tag_names(rows.schema, tags_column)
+        self._outside: Any = next((tag for tag, name in self._name_of.items() if name == "O"), "O")
         self._entities: list[list[list[Any]]] = []
         texts, spans = [], []
         for tokens, tags in zip(rows[tokens_column].to_pylist(), rows[tags_column].to_pylist(), strict=True):
             tokens, tags = tokens or [], tags or []
-            self._check(tokens, tags, f"The row {' '.join(map(str, tokens))[:60]!r} of {where}")
+            if fault := tag_fault(tokens, tags, self._name_of):
+                raise UserError(f"The row {' '.join(map(str, tokens))[:60]!r} of {where} {fault}.")
             tokens = [] if None in tokens else tokens
             ends = list(itertools.accumulate((len(token) + 1 for token in tokens), initial=0))
             runs = itertools.groupby(range(len(tokens)), lambda index: tags[index] != self._outside)  # noqa: B023
@@ -35,16 +52,6 @@ class Tags(Annotations):
             spans.append([(ends[run[0]], ends[run[-1] + 1] - 1) for run in entities])
             self._entities.append([[tags[index] for index in run] for run in entities])
         super().__init__(texts, spans)
-
-    def _check(self, tokens: list[str], tags: list[Any], row: str) -> None:
-        if len(tokens) != len(tags):
-            raise UserError(f"{row} has {len(tokens)} tokens and {len(tags)} tags. Give each token one tag.")
-        for tag in set(tags):
-            if not _TAG.fullmatch(str(self._name_of.get(tag, tag))):
-                raise UserError(
-                    f"{row} has the tag {tag!r}. --tags-column takes O, B-TYPE, I-TYPE and the like, "
-                    "or numbers that Hugging Face's label names explain."
-                )
 
     def moved(self, row: int, copy: str) -> dict[str, object] | None:
         if (starts := self.starts(row, copy)) is None:

@@ -1,0 +1,189 @@
+"""The numbers and strings of a row at any depth, in typed columns and in cells of JSON or Python literals."""
+
+import copy
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Site = tuple[str, str]  # A column, and the fields within it, as in ("answers", ".start[]").
+ESCAPED = -(1 << 40)  # The place of what lies in a string with escapes, where positions are lost.
+
+_NUMBER = re.compile(r"\s*(-?\d{1,15})(\.\d*)?([eE][-+]?\d\d?)?\s*", re.ASCII)
+_PAIR = re.compile(r"(?<![\w.])(\d{1,7})(?:[ \t:,|-]|, )(\d{1,7})(?![\w.])[ \t:,|]*(?=([^\n;|]{0,200}))", re.ASCII)
+_TOKEN = re.compile(
+    r"""[\s,]*(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<number>-?\d[\d.eE+-]*)|(?P<close>[\]})])
+    |(?P<open>[\[{(]|[A-Za-z_][\w.]*\()|(?P<colon>:)|(?i:null|none|true|false|nan)|(?P<type>dtype=[^)]*))""",
+    re.VERBOSE | re.DOTALL,
+)
+_FIELD = re.compile(r"[A-Za-z_][\w-]{0,39}", re.ASCII)
+_DEEPEST, _MOST_FIELDS, _LONGEST_TUPLE, _LONGEST_VECTOR = 32, 24, 5, 4096
+
+
+class Number(NamedTuple):
+    """`home` leads from the row to the stored value. If that is a string, the digits lie at `place` in it."""
+
+    value: float
+    home: tuple[Any, ...]
+    place: tuple[int, int] | None = None
+    written: str = ""
+
+
+class Record(NamedTuple):
+    """Values that belong together: an object's fields, the nth members of its lists, or the numbers of one list."""
+
+    values: dict[Site, Number | str]
+    listed: bool = False
+    tagged: bool = False  # The list holds a string too, as in [4, 9, "LOC"].
+
+
+class _Written(NamedTuple):
+    text: str
+    at: int
+
+
+class Cells:
+    """`is_phrase` tells the keys that are words of the text, which are values and not names of fields."""
+
+    def __init__(self, row: Mapping[str, Any], is_phrase: Callable[[str], bool]) -> None:
+        self.values: dict[Site, list[Number | str]] = defaultdict(list)
+        self.records: list[Record] = []
+        self.quotes: set[str] = set()
+        self._is_phrase = is_phrase
+        fields: dict[Any, Record] = {}
+        for column, value in row.items():
+            self._walk(value, (column, ""), (column,), False, fields, ())
+
+    def _walk(self, value: Any, site: Site, home: tuple, written: bool, fields: dict, index: tuple) -> Any:
+        if isinstance(value, str | _Written):
+            text, at = (value, 0) if isinstance(value, str) else value
+            if number := _NUMBER.fullmatch(text):
+                self.quotes.update([text.strip()] if len(text) > 1 or site[1] else ())
+                value = Number(float(text), home, (at + number.start(1), at + number.end(1)), text.strip())
+            elif (
+                text.lstrip()[:1] in ("[", "{", "(") and not is_quote(site) and (parsed := _parse(text, at)) is not None
+            ):
+                return self._walk(parsed, site, home, True, fields, index)
+            elif value := text.strip():
+                self.quotes.add(value.lower())
+                self._pairs_in(text, at, site, home)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            value = Number(value, home) if abs(value) < 1e15 else None
+        elif site[1].count("[") + site[1].count(".") > _DEEPEST:
+            return None
+        elif isinstance(value, dict):
+            return self._object(value, site, home, written)
+        elif isinstance(value, list | tuple):
+            return self._list(value, site, home, written, fields, index)
+        else:
+            return None
+        if value:
+            self.values[site].append(value)
+            if index not in fields:
+                fields[index] = Record({})
+                self.records.append(fields[index])
+            fields[index].values[site] = value
+        return value
+
+    def _object(self, members: dict, site: Site, home: tuple, written: bool) -> None:
+        fields: dict[Any, Record] = {}
+        present = [(key, member) for key, member in members.items() if member is not None]
+        for key, member in present:
+            name, index = str(key), ()
+            self.values[site[0], site[1] + "{}"].append(name)
+            if self._is_phrase(name) or len(present) > _MOST_FIELDS or not _FIELD.fullmatch(name):
+                self.quotes.add(name.lower())
+                name, index = "*", (key,)  # type: ignore[assignment]
+            self._walk(
+                member, (site[0], f"{site[1]}.{name}"), home if written else (*home, key), written, fields, index
+            )
+
+    def _list(self, members: list | tuple, site: Site, home: tuple, written: bool, fields: dict, index: tuple) -> None:
+        if len(members) > _LONGEST_VECTOR and isinstance(members[0], float):  # Sound, or an image.
+            return
+        inner = site[0], site[1] + "[]"
+        found = [
+            self._walk(member, inner, home if written else (*home, at), written, fields, (*index, at))
+            for at, member in enumerate(members)
+        ]
+        numbers = [member for member in found if isinstance(member, Number)]
+        size = _LONGEST_TUPLE if len(numbers) <= _LONGEST_TUPLE else 2
+        tagged = any(isinstance(member, str) and member for member in found)
+        for first in range(0, len(numbers) - 1, size):
+            self._add_list(numbers[first : first + size], site, tagged)
+
+    def _pairs_in(self, text: str, at: int, site: Site, home: tuple) -> None:
+        """As in "4-9", or "T1 LOC 4 9 Paris"."""
+        for pair in _PAIR.finditer(text):
+            numbers = [Number(int(pair[n]), home, (at + pair.start(n), at + pair.end(n))) for n in (1, 2)]
+            self._add_list(numbers, (site[0], site[1] + "#"), False)
+            self.quotes.add(pair[3].strip().lower())
+
+    def _add_list(self, numbers: list[Number], site: Site, tagged: bool) -> None:
+        self.records.append(
+            Record({(site[0], f"{site[1]}[{n}]"): each for n, each in enumerate(numbers)}, True, tagged)
+        )
+
+
+def is_quote(site: Site) -> bool:
+    """Whether it is where a span states its text."""
+    return site[1].rstrip("[]").endswith(".text")
+
+
+def _parse(text: str, base: int) -> Any:
+    """Also reads what NumPy prints, and keeps each value's position. None if the text is no literal."""
+    stack: list[list[Any]] = [["("]]
+    at, end = 0, len(text.rstrip())
+    while at < end:
+        if not (token := _TOKEN.match(text, at)) or len(stack) > _DEEPEST:
+            return None
+        at, kind = token.end(), token.lastgroup
+        if kind == "open":
+            stack.append([token[kind]])
+        elif kind == "colon":
+            stack[-1][0] = ":"
+        elif kind == "close":
+            opener, *members = stack.pop()
+            if not stack:
+                return None
+            if opener == ":":
+                keys = (key.text if isinstance(key, _Written) else "" for key in members[::2])
+                stack[-1].append(dict(zip(keys, members[1::2], strict=False)))
+            else:
+                stack[-1].append(members[0] if len(opener) > 1 and len(members) == 1 else members)
+        elif kind == "string":
+            inner = token[kind][1:-1]
+            escaped = "\\" in inner
+            stack[-1].append(
+                _Written(_unescaped(inner), ESCAPED) if escaped else _Written(inner, base + at - len(inner) - 1)
+            )
+        elif kind != "type":
+            stack[-1].append(_Written(token[kind], base + token.start(kind)) if kind else None)
+    return None if len(stack) > 1 else stack[0][1] if len(stack[0]) == 2 else stack[0][1:]
+
+
+def _unescaped(text: str) -> str:
+    as_json = {"\\'": "'", '"': '\\"', "\\x": "\\u00"}
+    try:
+        return json.loads(
+            '"' + re.sub(r'\\.|"', lambda found: as_json.get(found[0], found[0]), text) + '"', strict=False
+        )
+    except ValueError:
+        return text
+
+
+def shifted(row: Mapping[str, Any], shifts: Mapping[Number, int]) -> dict[str, Any]:
+    """The row with these numbers moved. Nothing else changes, not even the spacing in a cell."""
+    moved = dict(row)
+    for number in sorted(shifts, key=lambda number: number.place or (0, 0), reverse=True):
+        holder: Any = moved
+        for key in number.home[:-1]:
+            holder[key] = list(holder[key]) if isinstance(holder[key], tuple) else copy.copy(holder[key])
+            holder = holder[key]
+        key, place = number.home[-1], number.place
+        if not place:
+            holder[key] += shifts[number]
+        elif shifts[number]:
+            holder[key] = f"{holder[key][: place[0]]}{int(number.value) + shifts[number]}{holder[key][place[1] :]}"
+    return moved

@@ -1,0 +1,107 @@
+"""The few rows of a file that are looked at closely. They are the same however the file is cut into tables."""
+
+import bisect
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from varitext.formats.column_types import is_list
+from varitext.formats.schemas import name_key
+
+_FIRST = 64  # Values of each column, and of each field in it.
+_LATER = [int(_FIRST * 1.2**step) for step in range(128)]  # Row numbers, since a file may be sorted.
+_SEARCHED = 20_000  # Rows in which cells of JSON are searched for a list that is not empty.
+_FILLED_LIST = r"^\{.*\[[^\]]"
+_STRINGS = (pa.string(), pa.large_string())
+
+
+def sample(table: pa.Table, text: Collection[str], evidence: Counter[str]) -> list[dict[str, Any]]:
+    """The table's part of its file's sample. The evidence remembers how far the file has come."""
+    first = evidence["sampled"]
+    evidence["sampled"] += table.num_rows
+    later = _LATER[bisect.bisect_left(_LATER, first) : bisect.bisect_left(_LATER, first + table.num_rows)]
+    rows, kept = {row - first for row in later}, []
+
+    def take(key: str, find: Callable[..., np.ndarray], *arguments: Any) -> None:
+        if (wanted := _FIRST - evidence[key]) > 0 and (found := find(*arguments)[:wanted].tolist()):
+            evidence[key] += len(found)
+            rows.update(found)
+
+    for at, field in enumerate(table.schema):
+        name = name_key(field.name)
+        paths = () if name in text else _paths(field.type)
+        kept += [at] * bool(paths or name in text)
+        for path in paths:
+            take("/".join(("sampled", name, *filter(None, path))), _filled, table.column(at), path)
+        if paths and field.type in _STRINGS and first < _SEARCHED:
+            take(f"sampled/{name}/[]", _with_a_list, table.column(at)[: _SEARCHED - first])
+    if not rows or len(kept) <= len(text):
+        return []
+    # Slices, since Arrow cannot take rows of every type. Rows that follow each other are as far from their rank.
+    runs = [[row for _, row in run] for _, run in itertools.groupby(enumerate(sorted(rows)), lambda n: n[1] - n[0])]
+    table = table.select(kept)
+    table = pa.concat_tables([table.slice(run[0], len(run)) for run in runs])
+    names = table.column_names
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(as_python, table.columns), strict=True)]
+
+
+def as_python(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """With maps as dicts, where Arrow gives lists of tuples."""
+    values = column.to_pylist()
+    return _with_dicts(values) if pa.types.is_nested(column.type) and "map<" in str(column.type) else values
+
+
+def _with_dicts(value: Any) -> Any:
+    if isinstance(value, dict) or (isinstance(value, list) and value and isinstance(value[0], tuple)):
+        return {key: _with_dicts(member) for key, member in dict(value).items()}
+    return [*map(_with_dicts, value)] if isinstance(value, list) else value
+
+
+@functools.lru_cache(maxsize=1024)
+def _paths(kind: pa.DataType) -> tuple[tuple[str | None, ...], ...]:
+    """To the numbers and strings in a type. None steps into a list."""
+    if pa.types.is_struct(kind):
+        return tuple((field.name, *path) for field in kind for path in _paths(field.type))
+    if is_list(kind):
+        return tuple((None, *path) for path in _paths(kind.value_type))
+    opaque = pa.types.is_temporal(kind) or pa.types.is_null(kind) or "binary" in str(kind)
+    return () if opaque else ((),)
+
+
+def _filled(column: pa.ChunkedArray, path: tuple[str | None, ...]) -> np.ndarray:
+    """The rows that have a value there. Data sets write -1 for no offset."""
+    import pyarrow.compute as pc
+
+    values, lists = column, []
+    for step in path:
+        lists += [values] * (step is None)
+        values = pc.list_flatten(values) if step is None else pc.struct_field(values, [step])
+    if values.null_count == len(values) or (values.type in _STRINGS and not pc.max(pc.binary_length(values)).as_py()):
+        return np.zeros(0, np.int64)
+    present = values.is_valid()
+    if values.type in _STRINGS:
+        present = pc.and_(present, pc.invert(pc.is_in(values, pa.array(["", "[]", "{}", "-1"]))))
+    elif pa.types.is_signed_integer(values.type):
+        present = pc.greater_equal(values, 0)
+    rows = _true(present)
+    for outer in reversed(lists):
+        ends = pc.list_value_length(outer).fill_null(0).to_numpy().cumsum()
+        rows = np.unique(np.searchsorted(ends, rows, "right"))
+    return rows
+
+
+def _with_a_list(column: pa.ChunkedArray) -> np.ndarray:
+    import pyarrow.compute as pc
+
+    return _true(pc.match_substring_regex(column, _FILLED_LIST))
+
+
+def _true(mask: pa.ChunkedArray) -> np.ndarray:
+    import pyarrow.compute as pc
+
+    return np.array(pc.indices_nonzero(mask.combine_chunks()).to_numpy(), np.int64)
