@@ -85,6 +85,7 @@ MOVED = {
     "parallel lists": lambda t, s, e, p: {"starts": [s], "ends": [e], "types": ["LOC"]},
     "parallel fields": lambda t, s, e, p: {"answers": {"text": [p], "answer_start": [s]}},
     "a quote above": lambda t, s, e, p: {"e": [{"text": [p], "offsets": [[s, e]]}]},
+    "an object for each end": lambda t, s, e, p: {"e": [{"start": {"char": s}, "end": {"char": e}, "text": p}]},
     "standoff": lambda t, s, e, p: {"ann": f"T1\tLOC {s} {e}\t{p}"},
     "ranges": lambda t, s, e, p: {"e": [{"charOffset": f"{s}-{e - 1}", "text": p}]},
     "two columns": lambda t, s, e, p: {"a": [{"start": s, "end": e}], "b": [{"head_span": {"start": s, "end": e}}]},
@@ -216,6 +217,10 @@ REFUSED = {
     "tokens with offsets": lambda t, s, e, p: [
         {"text": m[0], "start": m.start(), "end": m.end()} for m in re.finditer(r"\S+", t)
     ],
+    "words with tags": lambda t, s, e, p: json.dumps([[word, "NN"] for word in t.split()]),
+    "tags of characters": lambda t, s, e, p: ["I" if s <= at < e else "O" for at in range(len(t))],
+    "positions of characters": lambda t, s, e, p: json.dumps(list(range(s, e))),
+    "fields of other names": lambda t, s, e, p: [{"s": s, "e": e}],
     "word pieces": lambda t, s, e, p: ["[CLS]", *t.lower().replace("er", " ##er").split(), "[SEP]"],
     "lower case": lambda t, s, e, p: t.lower(),
     "the same": lambda t, s, e, p: t,
@@ -241,6 +246,8 @@ REFUSED = {
 NEED_THREE_ROWS = {
     "characters": lambda t, s, e, p: len(t),
     "words": lambda t, s, e, p: str(len(t.split())),
+    "a mask": lambda t, s, e, p: tags(t, s, 1, 0),
+    "attributes": lambda t, s, e, p: f'<term from="{s}" to="{e}"/>',
     "a range": lambda t, s, e, p: f"{s}:{e}",
 }
 
@@ -324,6 +331,15 @@ def test_ordinary_columns_resolve_as_in_an_old_manifest(name):
     table = pa.table({"text": [text for text, _ in SENTENCES], **ORDINARY[name]})
     old = {"text": ["text"], "label": "label" if "label" in ORDINARY[name] else None, "id": None, "split": None}
     assert columns_of(table) == Columns.parse(old)
+
+
+def test_a_count_that_fits_every_text_of_one_pattern_is_chance():
+    rows = [{"text": f"this is text {n}", "box": [n, 2, 30, 40], "label": [0, 1, 0, 0], "stars": 4} for n in range(50)]
+    assert columns_of(pa.Table.from_pylist(rows)) == Columns(("text",), "label", None, None)
+
+
+def test_many_pairs_move_whatever_their_names():
+    assert_moved(lambda t, s, e, p: {"x": [{"s": s, "e": e}]}, SENTENCES * 4)
 
 
 def test_columns_survive_the_manifest():

@@ -112,7 +112,7 @@ def _table(rows: Sequence[Row], settings: Settings, columns: Columns) -> pa.Tabl
     selecting = [find_column(_names(rows), each.column) or each.column for each in conditions(settings)]
     values = {name: [row.get(name) for row in rows] for name in (*columns.used, *selecting)}
     # As JSON, since Arrow has no type for [4, 9, "LOC"]. A list of classes stays a list.
-    for name in {*columns.moved, *columns.phrases, columns.label} & values.keys():
+    for name in filter(None, {*columns.moved, *columns.phrases, columns.label}):
         if name != columns.label or any(map(_is_deep, values[name])):
             values[name] = [json.dumps(v, default=str) if isinstance(v, _NESTED) else v for v in values[name]]
     return as_table(values, "text")

@@ -1,6 +1,5 @@
 """The numbers and strings of a row at any depth, in typed columns and in cells of JSON or Python literals."""
 
-import copy
 import json
 import re
 from collections import defaultdict
@@ -8,10 +7,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 Site = tuple[str, str]  # A column, and the fields within it, as in ("answers", ".start[]").
+EDGES = (".start", ".begin", ".end")
 ESCAPED = -(1 << 40)  # The place of what lies in a string with escapes, where positions are lost.
 
 _NUMBER = re.compile(r"\s*(-?\d{1,15})(\.\d*)?([eE][-+]?\d\d?)?\s*", re.ASCII)
-_PAIR = re.compile(r"(?<![\w.])(\d{1,7})(?:[ \t:,|-]|, )(\d{1,7})(?![\w.])[ \t:,|]*(?=([^\n;|]{0,200}))", re.ASCII)
+_PAIR = re.compile(
+    r"(?<![\w.])(\d{1,7})(?:[ \t:,|-]|, |\W{1,3}\w{1,12}=\W?)(\d{1,7})(?![\w.])[ \t:,|]*(?=([^\n;|]{0,200}))", re.ASCII
+)
 _TOKEN = re.compile(
     r"""[\s,]*(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<number>-?\d[\d.eE+-]*)|(?P<close>[\]})])
     |(?P<open>[\[{(]|[A-Za-z_][\w.]*\()|(?P<colon>:)|(?i:null|none|true|false|nan)|(?P<type>dtype=[^)]*))""",
@@ -73,7 +75,8 @@ class Cells:
         elif site[1].count("[") + site[1].count(".") > _DEEPEST:
             return None
         elif isinstance(value, dict):
-            return self._object(value, site, home, written)
+            # In {"start": {"offset": 4}, "end": {"offset": 9}}, the two numbers belong together.
+            return self._object(value, site, home, written, fields if site[1].endswith(EDGES) else {})
         elif isinstance(value, list | tuple):
             return self._list(value, site, home, written, fields, index)
         else:
@@ -86,8 +89,7 @@ class Cells:
             fields[index].values[site] = value
         return value
 
-    def _object(self, members: dict, site: Site, home: tuple, written: bool) -> None:
-        fields: dict[Any, Record] = {}
+    def _object(self, members: dict, site: Site, home: tuple, written: bool, fields: dict) -> None:
         present = [(key, member) for key, member in members.items() if member is not None]
         for key, member in present:
             name, index = str(key), ()
@@ -114,7 +116,7 @@ class Cells:
             self._add_list(numbers[first : first + size], site, tagged)
 
     def _pairs_in(self, text: str, at: int, site: Site, home: tuple) -> None:
-        """As in "4-9", or "T1 LOC 4 9 Paris"."""
+        """As in "4-9", "T1 LOC 4 9 Paris" or "start=4, end=9"."""
         for pair in _PAIR.finditer(text):
             numbers = [Number(int(pair[n]), home, (at + pair.start(n), at + pair.end(n))) for n in (1, 2)]
             self._add_list(numbers, (site[0], site[1] + "#"), False)
@@ -178,12 +180,14 @@ def shifted(row: Mapping[str, Any], shifts: Mapping[Number, int]) -> dict[str, A
     moved = dict(row)
     for number in sorted(shifts, key=lambda number: number.place or (0, 0), reverse=True):
         holder: Any = moved
+        if not shifts[number]:
+            continue
         for key in number.home[:-1]:
-            holder[key] = list(holder[key]) if isinstance(holder[key], tuple) else copy.copy(holder[key])
+            holder[key] = holder[key].copy()
             holder = holder[key]
         key, place = number.home[-1], number.place
         if not place:
             holder[key] += shifts[number]
-        elif shifts[number]:
+        else:
             holder[key] = f"{holder[key][: place[0]]}{int(number.value) + shifts[number]}{holder[key][place[1] :]}"
     return moved

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from varitext.tables.cells import Cells, Number, Record, Site
+from varitext.tables.cells import EDGES, Cells, Number, Record, Site
 from varitext.tables.likeness import SURE, Text
 
 NOWHERE: Site = ("", "")
@@ -47,7 +47,8 @@ class Finding(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def name_of(site: Site) -> Name:
-    key = re.sub(r"\[\d*\]|#", "", site[1].rpartition(".")[2] if "." in site[1] else site[0])
+    outer, dot, key = site[1].rpartition(".")
+    key = re.sub(r"\[\d*\]|#", "", key if dot else site[0]) + "".join(filter(outer.endswith, EDGES))
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", key)}
     words = {word if word in ("pos", "ms") else word.removesuffix("s") for word in words}
     # The evidence knows columns in lower case, in which "startChar" is one word.
@@ -112,7 +113,7 @@ def _as_characters(
     site: Site, partner: Site, paired: bool, record: Record, text: Text, quotes: list[str]
 ) -> Iterator[Finding]:
     numbers, name, whole = numbers_of(record), name_of(site), text.text
-    start = numbers[site]
+    start, at_the_start = numbers[site], False
     for units, base in itertools.product([list(UNITS)] if whole.isascii() else [[unit] for unit in UNITS], (0, 1)):
         first = _character(whole, start.value - base, units[0])
         if not 0 <= first < len(whole) or whole[first].isspace():
@@ -135,14 +136,18 @@ def _as_characters(
                 if text.lower[first:last].rstrip() in here:
                     points = SURE if named or (unnamed and last - first > 2) else 2 * record.listed
                     fits.append(("quoted", points, other, second, last))
-                if other != partner or not at_a_word or text.cuts_a_word(last) or whole[last - 1].isspace():
+                if other != partner or not at_a_word or not text.has_words_at(first, last):
                     continue
                 if named:
-                    points = (3 if base else SURE) if first else 2 if (second, base) == ("end", 0) else 1
+                    usual = second == ("length" if name_of(other).role == "length" else "end")
+                    points = 3 * bool(first) if base else SURE if first else 1 + usual
+                    at_the_start |= usual and not first
                     fits.append(("aligned", points, other, second, last))
                 elif second != "length" and not base:
-                    bare = len(numbers) == 2 and record.listed and "#" not in site[1]
-                    fits.append(("loose", SURE if bare and first > 20 else min(unnamed, 2), other, second, last))
+                    # Two numbers alone, or with a type, are more like a span than two of a row's many.
+                    like_a_span = site[1] and "#" not in site[1] and (len(numbers) == 2 or record.tagged)
+                    points = (SURE if first > 15 else max(unnamed, 1)) if like_a_span else min(unnamed, 2)
+                    fits.append(("loose", points, other, second, last))
         for (kind, points, other, second, last), unit in itertools.product(fits, units):
             yield Finding(
                 kind, points, site, start, other, numbers.get(other), f"{second} {base} {unit}", (first, last)
@@ -150,7 +155,7 @@ def _as_characters(
     if paired and start.value <= (end := numbers[partner].value) <= len(whole) and not (end % 1 or name.of_tokens):
         # Without spaces no word shows its edges, and what is called a span is one even where it is off.
         called = site[1] and re.search("span|entit|answer|label|annot|mention", "".join(site))
-        if text.unspaced or record.tagged or called:
+        if text.unspaced or record.tagged or called or at_the_start:
             yield Finding("inside", SURE, site, start, partner)
 
 

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from varitext.formats.column_types import is_list
@@ -17,6 +16,7 @@ _FIRST = 64  # Values of each column, and of each field in it.
 _LATER = [int(_FIRST * 1.2**step) for step in range(128)]  # Row numbers, since a file may be sorted.
 _SEARCHED = 20_000  # Rows in which cells of JSON are searched for a list that is not empty.
 _FILLED_LIST = r"^\{.*\[[^\]]"
+_NOTHING = r"^(\[\]|\{\}|-1|)$"  # Data sets write -1 for no offset.
 _STRINGS = (pa.string(), pa.large_string())
 
 
@@ -27,17 +27,18 @@ def sample(table: pa.Table, text: Collection[str], evidence: Counter[str]) -> li
     later = _LATER[bisect.bisect_left(_LATER, first) : bisect.bisect_left(_LATER, first + table.num_rows)]
     rows, kept = {row - first for row in later}, []
 
-    def take(key: str, find: Callable[..., np.ndarray], *arguments: Any) -> None:
-        if (wanted := _FIRST - evidence[key]) > 0 and (found := find(*arguments)[:wanted].tolist()):
-            evidence[key] += len(found)
-            rows.update(found)
+    def take(key: str, find: Callable[[pa.ChunkedArray], pa.Array | None], column: pa.ChunkedArray) -> None:
+        for start, stop in ((0, _FIRST), (_FIRST, len(column))):  # The first rows are mostly enough.
+            if (wanted := _FIRST - evidence[key]) > 0 and start < len(column) and (found := find(column[start:stop])):
+                evidence[key] += len(found := found[:wanted])
+                rows.update(start + row for row in found.to_pylist())
 
     for at, field in enumerate(table.schema):
         name = name_key(field.name)
         paths = () if name in text else _paths(field.type)
         kept += [at] * bool(paths or name in text)
         for path in paths:
-            take("/".join(("sampled", name, *filter(None, path))), _filled, table.column(at), path)
+            take("/".join(("sampled", name, *filter(None, path))), functools.partial(_filled, path), table.column(at))
         if paths and field.type in _STRINGS and first < _SEARCHED:
             take(f"sampled/{name}/[]", _with_a_list, table.column(at)[: _SEARCHED - first])
     if not rows or len(kept) <= len(text):
@@ -73,8 +74,8 @@ def _paths(kind: pa.DataType) -> tuple[tuple[str | None, ...], ...]:
     return () if opaque else ((),)
 
 
-def _filled(column: pa.ChunkedArray, path: tuple[str | None, ...]) -> np.ndarray:
-    """The rows that have a value there. Data sets write -1 for no offset."""
+def _filled(path: tuple[str | None, ...], column: pa.ChunkedArray) -> pa.Array | None:
+    """The rows that have a value there. It makes no Arrow value of a Python one, since that imports pandas."""
     import pyarrow.compute as pc
 
     values, lists = column, []
@@ -82,26 +83,21 @@ def _filled(column: pa.ChunkedArray, path: tuple[str | None, ...]) -> np.ndarray
         lists += [values] * (step is None)
         values = pc.list_flatten(values) if step is None else pc.struct_field(values, [step])
     if values.null_count == len(values) or (values.type in _STRINGS and not pc.max(pc.binary_length(values)).as_py()):
-        return np.zeros(0, np.int64)
+        return None
     present = values.is_valid()
     if values.type in _STRINGS:
-        present = pc.and_(present, pc.invert(pc.is_in(values, pa.array(["", "[]", "{}", "-1"]))))
+        present = pc.invert(pc.match_substring_regex(values, _NOTHING))
     elif pa.types.is_signed_integer(values.type):
-        present = pc.greater_equal(values, 0)
-    rows = _true(present)
+        present = pc.equal(pc.abs(values), values)
+    rows = pc.indices_nonzero(present.combine_chunks())
     for outer in reversed(lists):
-        ends = pc.list_value_length(outer).fill_null(0).to_numpy().cumsum()
-        rows = np.unique(np.searchsorted(ends, rows, "right"))
+        rows = pc.list_parent_indices(outer.combine_chunks()).take(rows).unique()
     return rows
 
 
-def _with_a_list(column: pa.ChunkedArray) -> np.ndarray:
+def _with_a_list(column: pa.ChunkedArray) -> pa.Array | None:
     import pyarrow.compute as pc
 
-    return _true(pc.match_substring_regex(column, _FILLED_LIST))
-
-
-def _true(mask: pa.ChunkedArray) -> np.ndarray:
-    import pyarrow.compute as pc
-
-    return np.array(pc.indices_nonzero(mask.combine_chunks()).to_numpy(), np.int64)
+    if not any(b"[" in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks):
+        return None
+    return pc.indices_nonzero(pc.match_substring_regex(column, _FILLED_LIST).combine_chunks())

@@ -41,7 +41,7 @@ class Spans(Annotations):
         self._offsets: list[list[Offsets] | None] = []
         spans, others = [], []
         for row, *texts in zip(self._rows, *sides, strict=True):
-            cells = read_cells(row, texts)
+            cells = read_cells(row if columns.offsets or columns.phrases else {}, texts)
             offsets = _found(cells, texts[0], columns.offsets) if columns.offsets else []
             if columns.spans and offsets is not None:
                 try:
@@ -75,14 +75,12 @@ def _found(cells: Cells, text: Text, pointers: Sequence[Pointer]) -> list[Offset
     wanted = {((p.column, p.fields), (p.end_column, p.end_fields), p.reading): p.kind for p in pointers}
     sites, readings = {site for site, _, _ in wanted}, {pointer.reading for pointer in pointers}
     columns = {pointer.column for pointer in pointers}
-    offsets, placed, unplaced = [], set(), set()
+    offsets, placed, unplaced = [], set[Number](), set[Number]()
     for finding in find_offsets(cells, text):
         kind, end = wanted.get((finding.site, finding.end_site, finding.reading)), finding.end
         # The sample may have lacked this field, as it does a rare type of entity.
         new = finding.site not in sites and finding.site[0] in columns and finding.points == SURE and end
-        if kind in (finding.kind, "aligned" if finding.kind == "quoted" else finding.kind) or (
-            new and finding.kind == "quoted" and finding.reading in readings
-        ):
+        if kind == finding.kind or (finding.kind == "quoted" and (kind or (new and finding.reading in readings))):
             second, _, unit = finding.reading.split()
             numbers = (finding.start, end) if end and second != "length" else (finding.start,)
             offsets.append(Offsets(finding.span, numbers, unit))

@@ -14,14 +14,15 @@ from varitext.tables.offsets import NOWHERE, READINGS, find_offsets, is_field, n
 
 _PREFIX = "stale/"
 _NO_VALUE = {"null", "none", "nan", "n/a", "na", "-"}
-_CLASS = re.compile(r"[a-z]\w{0,39}|[0-5]")
+_CLASS = re.compile(r"[a-z]\w{0,39}|[01]")
 _SPANS = ("quoted", "aligned")
 # What cannot be moved, and the share of a site's values that must be such. The first that holds is named.
 _REFUSED = {
-    "version": (0.8, "a version of the text"),
+    "version": (0.6, "a version of the text"),
     "embedding": (0.8, "an embedding"),
     "tags": (0.75, "a value for each token of the text"),
     "length": (0.8, "the length of the text"),
+    "characters": (0.75, "the positions of characters of the text"),
     "word": (0.75, "token numbers"),
     "token": (0.9, "numbers that fit the tokens of the text"),
     "loose": (0.8, "numbers that may be offsets into the text"),
@@ -61,8 +62,8 @@ def observe_rows(rows: Iterable[Mapping[str, Any]], text: Sequence[str], evidenc
         texts = [Text(row.pop(name, None)) for name in sides]
         if not any(each.split for each in texts):
             continue
-        if len(row) == 1 and _is_a_class(*row.values(), texts):  # A shortcut for the commonest table.
-            counts["rows", *row, ""] += 1
+        if len(row) == 1 and _is_a_class(next(iter(row.values())), texts):  # A shortcut for the commonest table.
+            counts.update([("rows", *row, ""), ("numbers", *row, "")])
             continue
         cells = read_cells(row, texts)
         counts.update(("numbers", *site) for record in cells.records for site in _numbers(record.values))
@@ -76,13 +77,15 @@ def observe_rows(rows: Iterable[Mapping[str, Any]], text: Sequence[str], evidenc
                     quoted.add(each.lower[slice(*finding.span)])
                 if kind in _SPANS and place and place[0] < 0:
                     kind = "inside"
-                found.append(((*finding.site, kind, side, *finding.end_site, finding.reading), finding.points))
+                found.append(((*finding.site, kind, side, *finding.end_site, finding.reading), finding.points, 0))
             for site, values in sites.items():
                 likes = likenesses("".join(site), values, each, quoted)
-                found += [((*site, kind, side, *NOWHERE, ""), points) for kind, points in likes]
-            for key, points in found:
+                found += [((*site, kind, side, *NOWHERE, ""), points, size) for kind, points, size in likes]
+            for key, points, size in found:
                 counts["hits", *key] += 1
                 counts["points", *key] += points
+                counts["sizes", *key] += size
+                counts["squares", *key] += size**2
     evidence.update({_PREFIX + json.dumps(key, separators=(",", ":")): count for key, count in counts.items() if count})
 
 
@@ -118,6 +121,8 @@ def decide(
         column, span = real[site[0]], chosen.get(site)
         stated = column == spans and _is_stated(site)
         kinds = {seen.kind: seen for seen in found}
+        if "version" in kinds and "extract" in kinds and found[kinds["extract"]] > found[kinds["version"]]:
+            del kinds["version"]  # An answer may at times be the whole text.
         doubt = next((kind for kind in _REFUSED if kind in kinds), None)
         if site in lists or (site in paired and (not span or span.end == NOWHERE)):
             continue
@@ -159,13 +164,16 @@ def _findings(evidence: Mapping[str, int]) -> Iterator[tuple[_Seen, int]]:
             share = 0.75
         if seen.kind == "token" and counts["points", *key] < (3 if hits < 20 else 2) * hits:  # Too few are short.
             continue
-        if hits >= share * tried:
+        constant = 0 < counts["sizes", *key] ** 2 == hits * counts["squares", *key]
+        if hits >= share * tried and not (constant and counts["points", *key] < 4 * hits):
             yield seen, hits
 
 
 def _best_span(found: Mapping[_Seen, int]) -> _Seen | None:
     """None too where two readings fit alike."""
     spans = [seen for seen in found if seen.kind in _SPANS]
+    # Many pairs in lists are no chance, whatever they are called.
+    spans += [s for s in found if s.kind == "loose" and found[s] >= 10 and "[]" in s.site[1] and s.end != NOWHERE]
     if not spans:
         return None
     best = min(
