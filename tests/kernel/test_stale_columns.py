@@ -4,8 +4,10 @@ import json
 import random
 import re
 from collections import Counter
+from decimal import Decimal
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 import pytest
 from apache_beam.testing.util import assert_that
@@ -152,6 +154,13 @@ def test_a_row_that_contradicts_its_column_gets_no_copies():
     rows += [rows[0] | {"start": 47}, rows[0] | {"end": None}, rows[0] | {"start": -1, "end": -1}]
     assert {original["start"] for original, _ in families(rows) if original["end"] != 52} == {31, 39, -1}
     assert {original["start"] for original, _ in families(rows) if original["end"] == 52} == {46}
+
+
+def test_offsets_that_are_mostly_faulty_are_still_offsets():
+    rows = [row_of(MOVED["start and quote"], *each) for each in SENTENCES]
+    made = families(rows + [row | {"answer_start": 1} for row in rows * 3])
+    assert made
+    assert all(row["text"].index(row["answer"]) == row["answer_start"] for _, row in made)
 
 
 def test_a_type_that_the_sample_lacks_moves_too():
@@ -385,7 +394,7 @@ def test_faults_name_the_rows_that_do_not_fit():
 
 def test_the_transform_moves_offsets_in_any_python_value():
     def layout(t, s, e, p):
-        return {"label": {"entities": [(s, e, "LOC")]}, "start": s, "end": e}
+        return {"label": {"entities": [(s, e, "LOC")]}, "start": s, "end": e, "more": [[np.int64(s), Decimal(e)]]}
 
     rows = [row_of(layout, *sentence) for sentence in SENTENCES] + [{"text": "a big old car"}]
 

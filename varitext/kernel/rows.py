@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import json
+import numbers
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from varitext.config.settings import Settings
@@ -22,7 +24,7 @@ from varitext.tables.stale import observe_rows
 from varitext.tables.whole import Whole
 
 Row = Mapping[str, Any]
-_NESTED = (list, tuple, dict)
+_NESTED = (list, tuple, dict, np.ndarray)
 
 
 class Findings(NamedTuple):
@@ -114,8 +116,12 @@ def _table(rows: Sequence[Row], settings: Settings, columns: Columns) -> pa.Tabl
     # As JSON, since Arrow has no type for [4, 9, "LOC"]. A list of classes stays a list.
     for name in filter(None, {*columns.moved, *columns.phrases, columns.label}):
         if name != columns.label or any(map(_is_deep, values[name])):
-            values[name] = [json.dumps(v, default=str) if isinstance(v, _NESTED) else v for v in values[name]]
+            values[name] = [json.dumps(v, default=_plain) if isinstance(v, _NESTED) else v for v in values[name]]
     return as_table(values, "text")
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def _is_deep(value: Any) -> bool:
@@ -128,7 +134,10 @@ def _with_numbers(value: Any, moved: Any) -> Any:
         return dict(zip(value, map(_with_numbers, value.values(), moved.values()), strict=True))
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_with_numbers, value, moved))
-    return moved if isinstance(value, int | float | str) else value
+    if isinstance(value, np.ndarray):
+        return np.array(_with_numbers(value.tolist(), moved), value.dtype)
+    kind: Any = type(value)
+    return moved if isinstance(value, str) else kind(moved) if isinstance(value, numbers.Number) else value
 
 
 @functools.lru_cache(maxsize=1)

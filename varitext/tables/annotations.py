@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from varitext.errors import UserError, first_line
 from varitext.text.labels import Labels
 from varitext.text.marks import occurrences
 from varitext.text.texts import Texts
@@ -69,7 +70,13 @@ class Annotations:
         """The columns that change with the text, for copies that are aligned."""
         moved = [self.moved(row, copy) or {} for row, copy in zip(rows.tolist(), copies.to_list(), strict=True)]
         names = moved[0] if moved else ()
-        return {name: pa.array([values[name] for values in moved], schema.field(name).type) for name in names}
+        try:
+            return {name: pa.array([values[name] for values in moved], schema.field(name).type) for name in names}
+        except (pa.ArrowInvalid, OverflowError) as error:
+            raise UserError(
+                f"A copy's offsets do not fit the type of {' or '.join(map(repr, names))}: {first_line(error)}. "
+                "Store them as 32-bit integers."
+            ) from None
 
     def moved(self, row: int, copy: str) -> dict[str, object] | None:
         """The copy's values in those columns, or None if it is not aligned."""

@@ -4,7 +4,10 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
+
+import numpy as np
 
 Site = tuple[str, str]  # A column, and the fields within it, as in ("answers", ".start[]").
 EDGES = (".start", ".begin", ".end")
@@ -58,6 +61,8 @@ class Cells:
             self._walk(value, (column, ""), (column,), False, fields, ())
 
     def _walk(self, value: Any, site: Site, home: tuple, written: bool, fields: dict, index: tuple) -> Any:
+        if isinstance(value, np.ndarray | np.number) and value.size <= _LONGEST_VECTOR:
+            value = value.tolist()
         if isinstance(value, str | _Written):
             text, at = (value, 0) if isinstance(value, str) else value
             if number := _NUMBER.fullmatch(text):
@@ -70,8 +75,8 @@ class Cells:
             elif value := text.strip():
                 self.quotes.add(value.lower())
                 self._pairs_in(text, at, site, home)
-        elif isinstance(value, int | float) and not isinstance(value, bool):
-            value = Number(value, home) if abs(value) < 1e15 else None
+        elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+            value = Number(float(value), home) if value == value and abs(value) < 1e15 else None
         elif site[1].count("[") + site[1].count(".") > _DEEPEST:
             return None
         elif isinstance(value, dict):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from varitext.tables.cells import EDGES, Cells, Number, Record, Site
 from varitext.tables.likeness import SURE, Text
 
-NOWHERE: Site = ("", "")
+NOWHERE: Site = ("", "none")
 UNITS = {"characters": ("utf-32-le", 4), "bytes": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 # What the second number is, where counting begins, and what is counted. Of two that fit alike, the earlier holds.
 READINGS = [
@@ -52,7 +52,7 @@ def name_of(site: Site) -> Name:
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", key)}
     words = {word if word in ("pos", "ms") else word.removesuffix("s") for word in words}
     # The evidence knows columns in lower case, in which "startChar" is one word.
-    words = {part for word in words for part in re.split("(^start|start$|^end|end$)", word) if part}
+    words = {part for word in words for part in re.split("(^start|start$|^begin|begin$|^end|end$)", word) if part}
     role = next((role for role, names in _ROLES.items() if words & {*names.split()}), "")
     stem = frozenset(words.difference(*map(str.split, _ROLES.values())))
     return Name("" if words & _OTHER_UNITS else role, stem, bool(words & {"token", "tok", "word", "head"}))
@@ -84,7 +84,10 @@ def count_in(unit: str, text: str) -> int:
 
 def find_offsets(cells: Cells, text: Text) -> Iterator[Finding]:
     """Every reading that fits. A start that says "no span" is `blank`."""
-    quotes = sorted((quote for quote in cells.quotes if quote and quote in text.lower), key=len, reverse=True)
+    quotes: dict[str, list[str]] = {}  # By their first letter, and the longest first.
+    for quote in sorted((quote for quote in cells.quotes if quote and quote in text.lower), key=len, reverse=True):
+        quotes.setdefault(quote[0], []).append(quote)
+    joined = {"".join(quote.split()) for alike in quotes.values() for quote in alike if len(quote) > 1}
     for record in cells.records:
         numbers = numbers_of(record)
         if not numbers:
@@ -97,8 +100,8 @@ def find_offsets(cells: Cells, text: Text) -> Iterator[Finding]:
                 yield Finding("blank", 0, site, start)
             elif start.value % 1 == 0 and start.value <= 4 * len(text.text):
                 partner = pairs.get(site) or following.get(site, NOWHERE)
-                yield from _as_characters(site, partner, site in pairs, record, text, quotes)
-                yield from _as_tokens(site, partner, site in pairs, record, text, quotes)
+                yield from _as_characters(site, partner, site in pairs, record, numbers, text, quotes)
+                yield from _as_tokens(site, partner, site in pairs, record, text, joined)
 
 
 def _listed_pairs(record: Record) -> dict[Site, Site]:
@@ -110,15 +113,21 @@ def _listed_pairs(record: Record) -> dict[Site, Site]:
 
 
 def _as_characters(
-    site: Site, partner: Site, paired: bool, record: Record, text: Text, quotes: list[str]
+    site: Site,
+    partner: Site,
+    paired: bool,
+    record: Record,
+    numbers: dict[Site, Number],
+    text: Text,
+    quotes: dict[str, list[str]],
 ) -> Iterator[Finding]:
-    numbers, name, whole = numbers_of(record), name_of(site), text.text
+    name, whole = name_of(site), text.text
     start, at_the_start = numbers[site], False
     for units, base in itertools.product([list(UNITS)] if whole.isascii() else [[unit] for unit in UNITS], (0, 1)):
         first = _character(whole, start.value - base, units[0])
         if not 0 <= first < len(whole) or whole[first].isspace():
             continue
-        here = [quote for quote in quotes if text.lower.startswith(quote, first)]
+        here = [quote for quote in quotes.get(text.lower[first], ()) if text.lower.startswith(quote, first)]
         at_a_word = not text.cuts_a_word(first) and not (name.of_tokens and paired)
         # Small numbers are ratings and classes more often than offsets, and most texts begin with a short word.
         unnamed = 0 if first < 6 else 3
@@ -176,14 +185,13 @@ def _character(text: str, offset: float, unit: str) -> int:
 
 
 def _as_tokens(
-    site: Site, partner: Site, paired: bool, record: Record, text: Text, quotes: list[str]
+    site: Site, partner: Site, paired: bool, record: Record, text: Text, joined: set[str]
 ) -> Iterator[Finding]:
     start: Any = record.values[site]
     first, name, end = int(start.value), name_of(site), record.values.get(partner)
     named, deep = paired or name.role in ("start", "place"), "[][][]" in site[1] and not record.listed
-    if not (named or quotes or deep) or first > len(text.tokens):
+    if not (named or joined or deep) or first > len(text.tokens):
         return
-    joined = {"".join(quote.split()) for quote in quotes if len(quote) > 1}
     for tokens, at in itertools.product((text.split, text.tokens), {first, max(first - 1, 0)}) if joined else ():
         if any(run.lower() in joined for run in itertools.accumulate(tokens[at : at + 20])):
             points = SURE if named and (first > 1 or paired) else 2 if at > 1 or (named and first) else 0

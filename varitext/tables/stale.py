@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from varitext.errors import UserError
 from varitext.formats.schemas import name_key
-from varitext.tables.cells import Cells, Site, is_quote
+from varitext.tables.cells import Cells, Record, Site, is_quote
 from varitext.tables.likeness import SURE, Text, likenesses
 from varitext.tables.offsets import NOWHERE, READINGS, find_offsets, is_field, name_of
 
 _PREFIX = "stale/"
 _NO_VALUE = {"null", "none", "nan", "n/a", "na", "-"}
 _CLASS = re.compile(r"[a-z]\w{0,39}|[01]")
+_MOST_RECORDS = 32
 _SPANS = ("quoted", "aligned")
 # What cannot be moved, and the share of a site's values that must be such. The first that holds is named.
 _REFUSED = {
@@ -66,6 +67,7 @@ def observe_rows(rows: Iterable[Mapping[str, Any]], text: Sequence[str], evidenc
             counts.update([("rows", *row, ""), ("numbers", *row, "")])
             continue
         cells = read_cells(row, texts)
+        cells.records = list(_first_of_each_site(cells.records))
         counts.update(("numbers", *site) for record in cells.records for site in _numbers(record.values))
         sites = {site: values for site, values in cells.values.items() if str(values[0]).lower() not in _NO_VALUE}
         counts.update(("rows", *site) for site in sites)
@@ -77,7 +79,9 @@ def observe_rows(rows: Iterable[Mapping[str, Any]], text: Sequence[str], evidenc
                     quoted.add(each.lower[slice(*finding.span)])
                 if kind in _SPANS and place and place[0] < 0:
                     kind = "inside"
-                found.append(((*finding.site, kind, side, *finding.end_site, finding.reading), finding.points, 0))
+                found.append(
+                    ((*finding.site, kind, side, *finding.end_site, finding.reading), finding.points, finding.span[0])
+                )
             for site, values in sites.items():
                 likes = likenesses("".join(site), values, each, quoted)
                 found += [((*site, kind, side, *NOWHERE, ""), points, size) for kind, points, size in likes]
@@ -92,6 +96,15 @@ def observe_rows(rows: Iterable[Mapping[str, Any]], text: Sequence[str], evidenc
 def _is_a_class(value: Any, texts: list[Text]) -> bool:
     name = str(value).lower()
     return name not in _NO_VALUE and bool(_CLASS.fullmatch(name)) and not any(name in each.lower for each in texts)
+
+
+def _first_of_each_site(records: list[Record]) -> Iterator[Record]:
+    """A long document may have thousands."""
+    seen = Counter[Site]()
+    for record in records:
+        seen[site := next(iter(record.values))] += 1
+        if seen[site] <= _MOST_RECORDS:
+            yield record
 
 
 def _numbers(values: Mapping[Site, Any]) -> Iterator[Site]:
@@ -154,19 +167,24 @@ def _findings(evidence: Mapping[str, int]) -> Iterator[tuple[_Seen, int]]:
         tried = counts["rows", *seen.site]
         if seen.kind in (*_SPANS, "word", "token", "loose", "inside"):
             tried = counts["numbers", *seen.site] - counts["hits", *seen.site, "blank", seen.side, *NOWHERE, ""]
-        if seen.kind == "words":  # It only qualifies a phrase.
-            share = 0.0
-        elif seen.kind in _REFUSED and seen.kind not in _SPANS:
-            share = _REFUSED[seen.kind][0]
-        elif hits >= 10 or (seen.kind in _SPANS and seen.end != NOWHERE and (seen.site[1] or seen.kind == "quoted")):
-            share = 0.55
-        else:
-            share = 0.75
-        if seen.kind == "token" and counts["points", *key] < (3 if hits < 20 else 2) * hits:  # Too few are short.
-            continue
-        constant = 0 < counts["sizes", *key] ** 2 == hits * counts["squares", *key]
-        if hits >= share * tried and not (constant and counts["points", *key] < 4 * hits):
+        points, sizes = counts["points", *key] / hits, counts["sizes", *key]
+        varied = sizes**2 != hits * counts["squares", *key]
+        # A number that is the same in every row fits texts of one pattern, and long spans of tokens may be seconds.
+        least = (3 if hits < 20 else 2) if seen.kind == "token" else 4 if sizes and not varied else 0
+        if points >= least and hits >= _share(seen, hits, varied and points >= 5) * tried:
             yield seen, hits
+
+
+def _share(seen: _Seen, hits: int, telling: bool) -> float:
+    """Of a site's values, that must fit."""
+    if seen.kind == "words":  # It only qualifies a phrase.
+        return 0
+    if seen.kind in _REFUSED and seen.kind not in _SPANS:
+        return _REFUSED[seen.kind][0]
+    if seen.kind in _SPANS and telling and hits >= (3 if seen.kind == "quoted" else 20):  # Faulty offsets are offsets.
+        return 0.15 if seen.kind == "quoted" else 0.35
+    in_pairs = seen.kind in _SPANS and seen.end != NOWHERE and (seen.site[1] or seen.kind == "quoted")
+    return 0.55 if hits >= 10 or in_pairs else 0.75
 
 
 def _best_span(found: Mapping[_Seen, int]) -> _Seen | None:
