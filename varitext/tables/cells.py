@@ -76,7 +76,7 @@ class Cells:
                 self.quotes.add(value.lower())
                 self._pairs_in(text, at, site, home)
         elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-            value = Number(float(value), home) if value == value and abs(value) < 1e15 else None
+            value = Number(float(value), home) if value == value and -(10**15) < value < 10**15 else None
         elif site[1].count("[") + site[1].count(".") > _DEEPEST:
             return None
         elif isinstance(value, dict):
