@@ -13,10 +13,10 @@ from policy_tools import examples, world
 from sklearn.linear_model import LogisticRegression
 
 from varitext.agent.network import act, affine, feature_count, softmax
-from varitext.classifier import head
 from varitext.config.policy import Training
 from varitext.config.settings import Settings
 from varitext.errors import UserError
+from varitext.policy import head
 from varitext.policy.corpus import LONGEST_TEXT, take_sample
 from varitext.policy.learning import learn
 from varitext.policy.ppo import Learner

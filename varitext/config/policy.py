@@ -12,7 +12,7 @@ PUBLISHED = {"failure_reward": -0.024, "stop_reward": 0.012, "average_reward": 0
 _SHARED = (
     "text_column", "label_column", "spans_column", "split", "split_column", "only", "skip", "synonyms", "language",
     "lexicon", "protect", "protect_pattern", "no_guards", "min_similarity", "encoder", "device", "precision",
-    "seed",
+    "seed", "ordinary_columns",
 )  # fmt: skip
 
 # The part of `Settings` that has a say in training.

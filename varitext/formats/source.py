@@ -23,7 +23,7 @@ WITHHELD = "(withheld, since it may hold a value of --drop-columns)"
 @dataclasses.dataclass(frozen=True)
 class BadRow:
     url: str
-    line: int
+    line: int | None
     reason: str
     text: str
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from varitext import storage
 from varitext.formats.discovery import InputFile
-from varitext.formats.reading import read_tables
 from varitext.formats.schemas import unify
 from varitext.formats.source import BadRow, Ledger
 from varitext.job import slicing
@@ -21,6 +20,7 @@ from varitext.output.folder import BAD_ROWS, SOURCES, Folder
 from varitext.output.manifest import Shard, Slice, Source, digest, encode_schema, parse
 from varitext.output.shards import stage_file, staged_path
 from varitext.tables.evidence import observe
+from varitext.tables.sound import sound_tables
 
 _COST_OF_A_FILE = 100_000  # In bytes that could be read in the same time.
 
@@ -122,7 +122,7 @@ def _read(job: Job, reading: Reading) -> Source:
 
     def tables() -> Iterator[pa.Table]:
         nonlocal schema
-        for table in read_tables(file, job.read_options, bad_rows.add, ledger):
+        for table in sound_tables(file, job.read_options, job.settings, bad_rows.add, ledger):
             if schema is None:
                 schema = table.schema
             elif not table.schema.equals(schema, check_metadata=True):

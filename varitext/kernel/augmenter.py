@@ -33,6 +33,7 @@ from varitext.tables.annotating import read_annotations
 from varitext.tables.balance import balance
 from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
+from varitext.tables.evidence import holds_classes
 from varitext.tables.folding import KeySet, folded_keys
 from varitext.tables.held_out import keys_of_file, named_files
 from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
@@ -232,7 +233,9 @@ class Augmenter:
         _, columns, schema = layout
         if whole:
             columns = whole.columns
-        elif table.num_columns > len(columns.text) + bool(columns.label):
+        elif table.num_columns > len(columns.text) + bool(columns.label) or (
+            columns.label and not holds_classes(table, columns.label, columns.text[0])
+        ):
             columns = columns_of(table, self.settings, where)
         return table, columns, schema
 

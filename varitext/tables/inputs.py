@@ -8,10 +8,10 @@ import pyarrow as pa
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.formats.discovery import Name, discover
-from varitext.formats.reading import read_tables
-from varitext.formats.source import BadRow
+from varitext.formats.source import BadRow, Ledger
 from varitext.tables.held_out import keys_of_file, keys_of_found, named_files
 from varitext.tables.intake import decoded
+from varitext.tables.sound import sound_tables
 
 
 class Inputs:
@@ -25,15 +25,16 @@ class Inputs:
         output: str | None = None,
     ) -> None:
         self._reading, self._settings, self._skipped = reading, settings or Settings(), 0
+        self._ledger = Ledger()
         self._found = discover(names, reading, self._settings.split, exclude=[output] if output else [])
         self._named = named_files(self._settings, reading, output)
         self.files = [file for file in self._found.files if file.url not in {named.url for named in self._named}]
 
     def __iter__(self) -> Iterator[tuple[str, pa.Table]]:
         """Each table, after the URL of its file."""
-        self._skipped = 0
+        self._skipped, self._ledger = 0, Ledger()
         for file in self.files:
-            for table in read_tables(file, self._reading, self._skip):
+            for table in sound_tables(file, self._reading, self._settings, self._skip, self._ledger):
                 yield file.url, decoded(table, self._settings, file.url)
 
     def held_out_keys(self, text: Sequence[str], notes: list[str]) -> list[np.ndarray]:
@@ -44,7 +45,8 @@ class Inputs:
     @property
     def notes(self) -> list[str]:
         """On the files and, so far, the rows that were left out."""
-        return self._found.notes + [f"Skipped {self._skipped:,} malformed rows."] * bool(self._skipped)
+        skipped = [f"Skipped {self._skipped:,} malformed rows."] * bool(self._skipped)
+        return self._found.notes + self._ledger.notes[:5] + skipped
 
     def _skip(self, _: BadRow) -> None:
         self._skipped += 1
