@@ -19,6 +19,7 @@ class Svm:
 
     tuned = "C"
     search_trials = 1
+    uses_seed = False
 
     def __init__(self, encoder: CachedEncoder, tunings: Sequence[float], repeated: bool = False) -> None:
         self._encoder, self._repeated = encoder, repeated

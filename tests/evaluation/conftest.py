@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 import torch
 
+from varitext.classifier.teacher import unit
 from varitext.evaluation.linear import LinearLearner
 
 TOPICS = {
@@ -25,8 +26,8 @@ def word_vector(word):
 class WordCounts:
     """An encoder that costs nothing, and knows no synonyms."""
 
-    identity, width, devices = "words", 64, (torch.device("cpu"),)
-    lanes = SimpleNamespace(count=2, map=map)
+    identity, width = "words", 64
+    model = SimpleNamespace(devices=(torch.device("cpu"),), lanes=SimpleNamespace(count=2, map=map))
 
     def embed(self, texts):
         vectors = np.zeros((len(texts), self.width), np.float32)
@@ -39,6 +40,11 @@ class WordCounts:
 @pytest.fixture
 def word_learner():
     return LinearLearner(WordCounts(), updates=15)
+
+
+@pytest.fixture
+def word_vectors():
+    return lambda sides: unit(WordCounts().embed(sides[0].to_list()))
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,13 @@ import tomllib
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import varitext
 from pipelines.cli import main
 from varitext.config.settings import Settings
+from varitext.evaluation.comparison import Comparison
 
 SMALL = ["--seeds", "2", "--edits", "dropout", "--strengths", "0.2,0.4", "--original-weights", "0.5", "--copies", "1"]
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -22,9 +24,11 @@ def figures_in(folder):
     return json.loads((folder / "evaluation.json").read_text(encoding="utf-8"))
 
 
-def test_from_files_to_a_recipe_that_run_takes(files, tmp_path, capsys):
+def test_from_files_to_a_recipe_that_run_takes(files, tmp_path, capsys, monkeypatch):
     out, odd = tmp_path / "out", '<script>"\\\x7f é'
     command = ["evaluate", files[0], "--test", files[1], "--output", str(out), *SMALL, "--protect", odd]
+    # Copies and originals are too much alike here for validation to tell which wins.
+    monkeypatch.setattr(Comparison, "chosen", Comparison.best)
     assert main(command) == 0
     figures, said = figures_in(out), capsys.readouterr().out
     assert [arm["kind"] for arm in figures["arms"]] == ["none", "traditional", "mtv", "mtv_unfiltered"]
@@ -42,6 +46,55 @@ def test_from_files_to_a_recipe_that_run_takes(files, tmp_path, capsys):
     shaping = ("edits", "strength", "copies", "original_weight", "min_similarity")
     assert [used[name] for name in shaping] == [figures["chosen"][name] for name in shaping]
     assert used["protect"] == [odd]
+
+
+def run_elsewhere(tmp_path, monkeypatch):
+    """The rows that the recipe makes, from another folder."""
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert main(["run", "../train.csv", "--output", "run", "--recipe", "../out/recipe.toml"]) == 0
+    assert main(["verify", "run"]) == 0
+    return pa.concat_tables(map(pq.read_table, sorted(Path("run").glob("[ao]*/*.parquet"))))
+
+
+@pytest.mark.parametrize("chosen", ["describe", "none"])
+def test_harm_gets_a_recipe_without_copies(make_rows, write_csv, tmp_path, monkeypatch, chosen):
+    """The descriptions teach the opposite of what `alpha` and `beta` mean in the test rows, and no encoder exists."""
+    monkeypatch.chdir(tmp_path)
+    right, wrong = {"0": ["alpha"], "1": ["beta"]}, {"0": ["beta"], "1": ["alpha"]}
+    write_csv(Path("train.csv"), pa.concat_tables([make_rows(10, 0, right), make_rows(3, 3, {"0": ["alpha"]})]))
+    write_csv(Path("a.csv"), make_rows(100, 1, right))
+    write_csv(Path("b.csv"), make_rows(40, 2, right if chosen == "none" else wrong))
+    write_csv(Path("names.csv"), pa.table({"label": ["0", "1"], "description": ["beta", "alpha"]}))
+    rows = ["train.csv", "--test", "a.csv", "--validation", "b.csv", "--label-descriptions", "names.csv", "--balance"]
+    assert (
+        main(
+            ["evaluate", *rows, "--edits", "describe", "--learner", "tfidf", "--encoder", "./absent", "--output", "out"]
+        )
+        == 0
+    )
+    figures = figures_in(tmp_path / "out")
+    assert (figures["verdict"], figures["recommended"], figures["tested"]["kind"]) == ("harm", "none", "describe")
+    assert figures["chosen"]["kind"] == chosen
+    assert "Harm: -" in Path("out/evaluation.html").read_text(encoding="utf-8")
+    written = run_elsewhere(tmp_path, monkeypatch)
+    assert written["aug_kind"].to_pylist() == ["original"] * 13 and sum(
+        written["aug_weight"].to_pylist()
+    ) == pytest.approx(16)
+    assert len(varitext.load("run")) == 13
+
+
+@pytest.mark.slow
+def test_a_pool_helps_and_its_recipe_retrieves(make_rows, write_csv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, count, seed in (("train", 10, 0), ("a", 100, 1), ("b", 100, 2), ("logs", 300, 3)):
+        write_csv(Path(f"{name}.csv"), make_rows(count, seed))
+    rows = ["train.csv", "--test", "a.csv", "--validation", "b.csv", "--unlabelled", "logs.csv"]
+    assert main(["evaluate", *rows, "--learner", "tfidf", "--edits", "describe,retrieve", "--output", "out"]) == 0
+    figures = figures_in(tmp_path / "out")
+    assert (figures["verdict"], figures["recommended"]) == ("gain", "retrieve")
+    assert "retrieved texts" in Path("out/evaluation.html").read_text(encoding="utf-8")
+    assert run_elsewhere(tmp_path, monkeypatch)["aug_edits"].to_pylist().count(["retrieve"]) > 50
 
 
 def test_pairs_are_cross_validated_without_a_test_set(make_rows, write_csv, tmp_path):
@@ -80,6 +133,12 @@ def test_a_policy_is_one_more_arm_and_fine_tuning_takes_it(make_rows, files, tmp
         (["--label-column", "topic"], "no column 'topic'"),
         (["--learning-rates", "1e-4"], "--learner finetune"),
         (["--test", "absent.csv"], "absent.csv"),
+        (["--validation", "absent.csv"], "absent.csv"),
+        (["--unlabelled", "absent.csv"], "absent.csv"),
+        (["--label-descriptions", "absent.csv"], "absent.csv"),
+        (["--unlabelled", "absent.csv", "--edits", "dropout"], "Give both, or neither"),
+        (["--learner", "tfidf", "--model", "bert"], "builds on no model"),
+        (["--copies", "0"], "nothing to compare"),
     ],
 )
 def test_mistakes_get_one_message_and_leave_nothing(files, tmp_path, capsys, arguments, message):

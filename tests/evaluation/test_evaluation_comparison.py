@@ -32,8 +32,8 @@ def compare(word_learner, tmp_path):
 @pytest.fixture
 def synonyms_help(make_rows):
     train = make_rows(80, topics={"0": ["movie"], "1": ["automobile"]})
-    test = make_rows(200, 1, topics={"0": ["film", "picture", "flick", "pic"], "1": ["car", "auto", "motorcar"]})
-    return Examples.of(train, test, Settings())
+    topics = {"0": ["film", "picture", "flick", "pic"], "1": ["car", "auto", "motorcar"]}
+    return Examples.of(train, make_rows(200, 1, topics), Settings(), validation=make_rows(60, 2, topics))
 
 
 def test_the_default_grid():
@@ -65,6 +65,22 @@ def test_a_real_gain_is_found(compare, synonyms_help):
     assert figures["verdict"] == "gain" and 0 < figures["interval"][0] < figures["gain"]
     assert figures["gain"] == pytest.approx(
         figures["chosen"]["accuracy"]["mean"] - figures["arms"][0]["accuracy"]["mean"]
+    )
+
+
+def test_a_gain_that_validation_did_not_see_is_not_recommended(compare, synonyms_help, make_rows):
+    examples = synonyms_help
+    texts = [
+        *examples.texts[:80],
+        *((text,) for text in make_rows(60, 2, {"0": ["movie"], "1": ["automobile"]})["text"].to_pylist()),
+        *examples.texts[140:],
+    ]
+    figures = compare(dataclasses.replace(examples, texts=texts))
+    assert figures["interval"][0] > 0 and figures["tested"]["kind"] != "none"
+    assert (figures["verdict"], figures["chosen"]["kind"], figures["recommended"]) == (
+        "too little data to tell",
+        "none",
+        "none",
     )
 
 

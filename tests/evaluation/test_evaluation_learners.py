@@ -4,21 +4,26 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
 from benchmarks.papers import svm
 from varitext import Augmenter
+from varitext.classifier.softmax import Design
 from varitext.config.settings import ENGLISH_ENCODER, Settings
 from varitext.encoder import load_encoder
 from varitext.evaluation.arms import BASELINE, Arm
 from varitext.evaluation.cache import CachedEncoder
-from varitext.evaluation.copies import Copier, Families
+from varitext.evaluation.copies import Copier
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.experiment import Problem
+from varitext.evaluation.families import Families
 from varitext.evaluation.linear import fit_arms
 from varitext.evaluation.store import Store
+from varitext.evaluation.tfidf import TfidfLearner
 from varitext.training import consistency_loss, mtv_loss
 
 
@@ -40,7 +45,7 @@ def mtv(weight, consistency=0.0):
 def test_models_trained_together_are_those_of_scikit_learn(problem):
     features, families = problem
     models = list(itertools.product([mtv(0), mtv(0.3), mtv(1)], [0.1, 10]))
-    for (arm, c), matrix in zip(models, fit_arms(features, families, 3, models, 60), strict=True):
+    for (arm, c), matrix in zip(models, fit_arms(Design(features), families, 3, models, 60), strict=True):
         weights = families.weights(arm.original_weight)
         peer = LogisticRegression(C=c, tol=1e-8, max_iter=1000).fit(features[:, :-1].double(), families.labels, weights)
         assert (features @ matrix.T).softmax(1).numpy() == pytest.approx(peer.predict_proba(features[:, :-1]), abs=5e-3)
@@ -54,9 +59,32 @@ def whole_loss(logits, families, arm):
 
 def test_the_linear_learner_minimises_the_loss_that_trainers_get(problem):
     features, families = problem
-    matrix = fit_arms(features, families, 3, [(mtv(0.4, 5), 2)], 60)[0].requires_grad_()
+    matrix = fit_arms(Design(features), families, 3, [(mtv(0.4, 5), 2)], 60)[0].requires_grad_()
     (whole_loss(features @ matrix.T, families, mtv(0.4, 5)) + matrix[:, :-1].square().sum() / (2 * 2 * 40)).backward()
     assert matrix.abs().max() > 0.1 and matrix.grad.abs().max() < 2e-3
+
+
+def test_soft_labels_are_the_targets(problem):
+    from varitext.evaluation.finetuning import batch_loss, batches
+
+    features, families = problem
+    soft = families._replace(probabilities=np.tile(np.float32([0.7, 0.2, 0.1]), (80, 1)))
+    logits = features @ fit_arms(Design(features), soft, 3, [(mtv(0.5), 1)], 40)[0].T
+    assert logits.softmax(1).numpy() == pytest.approx(soft.probabilities, abs=0.01)
+    batch = next(batches(soft, 8, 0))
+    best = torch.tensor(batch.probabilities).log().requires_grad_()
+    batch_loss(best, batch, mtv(0.5)).backward()
+    assert best.grad.abs().max() < 1e-6
+
+
+def test_tfidf_is_the_pipeline_of_scikit_learn():
+    random, words = np.random.default_rng(0), [f"w{number}" for number in range(300)]
+    texts = [" ".join([f"class{row % 3}"] * (row % 2) + [*random.choice(words, 5)]) for row in range(60)]
+    texts = [f"first{row} {text}" for row, text in enumerate(texts)]  # So that no pair of words is common.
+    families = Families([(text,) for text in texts[:45]], np.arange(45) % 3, np.arange(45), np.ones(45))
+    found = TfidfLearner().fit(Problem(families, 3, [(text,) for text in texts[45:]], 0), [BASELINE], [10])[0, 0]
+    peer = make_pipeline(TfidfVectorizer(binary=True), LogisticRegression(C=10, tol=1e-8))
+    assert np.exp(found) == pytest.approx(peer.fit(texts[:45], families.labels).predict_proba(texts[45:]), abs=5e-3)
 
 
 def test_fine_tuning_gives_every_arm_the_same_originals_and_an_unbiased_loss(problem):
@@ -103,11 +131,11 @@ def test_an_arm_trains_on_the_rows_and_weights_that_run_writes(make_rows, tmp_pa
 
 
 def test_each_text_is_encoded_once_and_rightly(tmp_path):
-    first, second = CachedEncoder(ENGLISH_ENCODER, tmp_path), CachedEncoder(ENGLISH_ENCODER, tmp_path)
-    first.scorer(["a good film"]).similarity(["a fine film"], np.array([0]))
-    texts = ["new", "a fine film", "a good film", "new"]
+    first = CachedEncoder(ENGLISH_ENCODER, tmp_path)
+    first.embed(["a good film", "a fine film"])
+    second, texts = CachedEncoder(ENGLISH_ENCODER, tmp_path), ["new", "a fine film", "a good film", "new"]
     assert second.embed(texts) == pytest.approx(load_encoder(ENGLISH_ENCODER).embed(texts), abs=1e-5)
-    assert (first.encoded, second.encoded) == (2, 1)
+    assert (first.store.computed, second.store.computed) == (2, 1)
 
 
 def test_a_damaged_step_is_done_again(tmp_path):

@@ -73,6 +73,20 @@ def test_test_rows_in_training_are_reported_and_not_trained_on(read, make_rows):
         read(train, train)
 
 
+@pytest.mark.parametrize("shots", [None, 3])
+def test_given_validation_rows_make_the_choices_and_stand_in_no_other_set(tmp_path, write_csv, make_rows, shots):
+    train, test = make_rows(30), make_rows(12, 1)
+    tables = {"a": train, "b": test, "c": pa.concat_tables([make_rows(10, 2), train[:2], test[:1]])}
+    paths = [write_csv(tmp_path / f"{name}.csv", table) for name, table in tables.items()]
+    examples, overlap = read_examples(EvaluateOptions(*paths), Settings(), ReadOptions(), notes := [])
+    assert "2 of the 12 validation rows also stand in the training set" in " ".join(notes) and overlap == 0
+    for trial in plan_folds(examples, 2, shots)[0]:
+        assert (len(trial.train), len(trial.test)) == (6 if shots else 28, 12)
+        assert examples.take(trial.validation) == [(text,) for text in tables["c"]["text"].to_pylist()[:12]]
+    with pytest.raises(UserError, match="That leaves no validation rows"):
+        read_examples(EvaluateOptions(*paths[:2], validation=paths[1]), Settings(), ReadOptions(), [])
+
+
 def test_rows_without_a_label_or_of_another_split_are_left_out(read, make_rows):
     table = make_rows(40).set_column(1, "label", [["", "a", "b", "a"] * 10])
     table = table.append_column("split", [["train"] * 32 + ["test"] * 8])

@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from varitext.evaluation.intervals import Interval, Pair, paired_interval
 from varitext.evaluation.metrics import score
-from varitext.evaluation.verdict import GAIN, NO_GAIN, UNSURE, beats_chance, decide
+from varitext.evaluation.verdict import GAIN, HARM, NO_GAIN, UNSURE, beats_chance, decide
 
 
 def pair(baseline_right, rival_right, groups=None):
@@ -78,7 +78,8 @@ def test_always_guessing_the_largest_class_does_not_beat_chance():
         ((2, 0.5, 3.5), False, 500, NO_GAIN),
         ((20, 5, 35), True, 20, UNSURE),
         ((0.2, -0.6, 1), True, 500, NO_GAIN),
-        ((-5, -9, -1), True, 500, NO_GAIN),
+        ((-5, -9, -1), True, 500, HARM),
+        ((-5, -9, -1), False, 500, NO_GAIN),
         ((3, -1, 7), True, 500, UNSURE),
     ],
 )

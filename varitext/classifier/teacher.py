@@ -42,7 +42,7 @@ class Features(NamedTuple):
 
     def words(self, texts: Sequence[str]) -> sparse.csr_array:
         """TF-IDF of words and word pairs, each counted once in a text."""
-        found = [sorted(self.columns[term] for term in _terms(text) if term in self.columns) for text in texts]
+        found = [sorted(self.columns[term] for term in terms_of(text) if term in self.columns) for text in texts]
         counts = np.array([len(row) for row in found], np.int64)
         columns = np.fromiter((column for row in found for column in row), np.int32)
         rows, values = np.repeat(np.arange(len(texts)), counts), self.rarity[columns]
@@ -96,7 +96,7 @@ def fit_teacher(rows: Rows, weights: np.ndarray, classes: list[str]) -> HeadTeac
 
 
 def fit_features(texts: Sequence[str], vectors: np.ndarray, classes: int) -> Features:
-    counts = Counter(term for text in texts for term in _terms(text))
+    counts = Counter(term for text in texts for term in terms_of(text))
     terms = sorted((term for term, count in counts.items() if count >= 3), key=lambda term: (-counts[term], term))
     terms = terms[: min(MAX_TERMS, MAX_CELLS // (8 * classes))]
     rarity = np.log((len(texts) + 1) / np.array([counts[term] for term in terms], np.float32))
@@ -133,6 +133,6 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return powers
 
 
-def _terms(text: str) -> set[str]:
+def terms_of(text: str) -> set[str]:
     tokens = _TOKEN.findall(text.lower())[:MAX_TOKENS]
     return {*tokens, *(f"{first} {second}" for first, second in pairwise(["", *tokens]))}

@@ -19,6 +19,9 @@ class EvaluateOptions(Options):
 
     inputs: tuple[str, ...] = option((), "the labelled training files, folders or patterns", metavar="TRAIN")
     test: tuple[str, ...] = option((), "the test set (default: hold out a fifth, or cross-validate)", metavar="TEST")
+    validation: tuple[str, ...] = option(
+        (), "the rows that make the choices (default: some of the training rows)", metavar="FILE"
+    )
     output: str | None = option(None, "the local folder for the figures, the page and the recipe", metavar="DIR")
     strengths: tuple[str, ...] = _several("the strengths to try (default: 0.1,0.3,0.5)")
     original_weights: tuple[str, ...] = _several("the original weights to try, beside 0 (default: 0.3,0.5,0.7)")
@@ -28,9 +31,13 @@ class EvaluateOptions(Options):
     rows: int = option(20_000, "sample a larger training or test set down to this", between=(20, MOST_ROWS))
     search_rows: int = option(500, "training rows on which the whole grid is tried", between=(10, MOST_ROWS))
     metric: str = option("accuracy", "what settings are chosen and judged by", choices=("accuracy", "macro-f1"))
-    learner: str = option("linear", "a linear model on frozen features, or fine-tuning", choices=("linear", "finetune"))
+    learner: str = option(
+        "linear",
+        "a linear model on frozen vectors or on words, or fine-tuning",
+        choices=("linear", "tfidf", "finetune"),
+    )
     model: str | None = option(None, "the model that the learner builds on (default: --encoder)", metavar="NAME_OR_DIR")
-    updates: int | None = option(None, "updates of each model (default: 40 linear, 300 finetune)", between=(1, 10**7))
+    updates: int | None = option(None, "updates of each model (default: 40, or 300 finetune)", between=(1, 10**7))
     batch_size: int = option(16, "originals in an update when fine-tuning", between=(1, 65_536))
     learning_rates: tuple[str, ...] = _several("the rates that every arm tries when fine-tuning (default: 2e-5,1e-4)")
     json: bool = option(False, "print the figures as JSON")
@@ -39,8 +46,10 @@ class EvaluateOptions(Options):
         super().__post_init__()
         for name in ("strengths", "original_weights", "learning_rates"):
             self.numbers(name)
-        if self.learner == "linear" and (self.learning_rates or self.batch_size != EvaluateOptions.batch_size):
+        if self.learner != "finetune" and (self.learning_rates or self.batch_size != EvaluateOptions.batch_size):
             raise UserError("--learning-rates and --batch-size are for fine-tuning. Add --learner finetune.")
+        if self.learner == "tfidf" and self.model:
+            raise UserError("--learner tfidf builds on no model. Leave out --model, or choose another --learner.")
 
     def numbers(self, name: str) -> list[float]:
         """A list option's values, in rising order."""

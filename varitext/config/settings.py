@@ -49,7 +49,7 @@ class Settings(Options):
     only: tuple[str, ...] = option((), "make copies of these rows alone", metavar="COLUMN=a,b")
     skip: tuple[str, ...] = option((), "make no copies of these rows", metavar="COLUMN=a,b")
     balance: bool = option(False, "give rarer classes more copies and more weight")
-    max_copies: int = option(32, "the most copies of a row under --balance", between=(1, MOST_COPIES))
+    max_copies: int = option(32, "the most copies of a row under --balance", between=(0, MOST_COPIES))
     edits: tuple[str, ...] | None = option(
         None,
         "each copy gets one of these, and a+b gives it both (default: substitute,dropout,inject,shuffle)",
@@ -62,7 +62,7 @@ class Settings(Options):
     label_descriptions: str | None = option(None, "a table of label and description, for describe", metavar="FILE")
     edit_option: tuple[str, ...] = option((), "set an option of one edit; repeatable", metavar="EDIT.NAME=VALUE")
     strength: float = option(0.3, "perturbations per word of the text", between=(0, 1))
-    copies: int = option(4, "the most copies of a row", between=(1, MOST_COPIES))
+    copies: int = option(4, "the most copies of a row", between=(0, MOST_COPIES))
     attempts: int = option(4, "draws per copy before giving it up", between=(1, 100))
     synonyms: str = option(
         "natural", "common senses, inflected; or any lemma of any sense", choices=("natural", "uniform")

@@ -10,7 +10,7 @@ from varitext.evaluation.experiment import Experiment, Outcome
 from varitext.evaluation.intervals import CONFIDENCE, Interval, Pair, end_to_end, paired_interval
 from varitext.evaluation.metrics import METRICS, score
 from varitext.evaluation.trials import FOLDS, Fold, for_search
-from varitext.evaluation.verdict import beats_chance, decide
+from varitext.evaluation.verdict import HARM, beats_chance, decide
 
 Outcomes = dict[Arm, Outcome]
 
@@ -21,41 +21,42 @@ class Comparison:
     def __init__(self, experiment: Experiment, arms: Sequence[Arm], folds: Sequence[Fold], search_rows: int) -> None:
         self.experiment, self.arms, self.folds = experiment, arms, folds
         self.samples = [for_search(fold, search_rows, experiment.learner.search_trials) for fold in folds]
+        self.grid = [arm for arm in arms if arm.searched]
         self.kinds = [kind for kind in KINDS if any(arm.kind == kind for arm in arms)]
         self.searched: list[Outcomes] = []
         self.finals: list[Outcomes] = []
 
     def search(self, progress: Callable[[int], object] = lambda arms: None) -> None:
-        tunings = self.experiment.learner.search_tunings
-        self.searched = [
-            self.experiment.run([BASELINE, *self.arms], trials, tunings, progress) for trials in self.samples
-        ]
+        tunings, arms = self.experiment.learner.search_tunings, [BASELINE, *self.grid] if self.grid else []
+        self.searched = [self.experiment.run(arms, trials, tunings, progress) for trials in self.samples]
 
     def confirm(self, progress: Callable[[int], object] = lambda arms: None) -> None:
         self.finals = [
-            self.experiment.run([BASELINE, *(_best(found, kind) for kind in self.kinds)], fold, (), progress)
+            self.experiment.run([BASELINE, *(self._best_of(kind, [found]) for kind in self.kinds)], fold, (), progress)
             for found, fold in zip(self.searched, self.folds, strict=True)
         ]
 
-    def recommended(self, kind: str | None = None) -> Arm:
-        """With several folds, each of which had its own best arm, the best on all their validation rows."""
-        if len(self.folds) == 1:
-            return _best(self.finals[0], kind)
-        arms = [arm for arm in self.arms if kind in (None, arm.kind)]
-        return max(arms, key=lambda arm: tuple(np.mean([found[arm].merit for found in self.searched], axis=0)))
+    def best(self, kind: str | None = None) -> Arm:
+        """Of one kind, or of all that augment. With several folds, the best on all their validation rows."""
+        return self._best_of(kind or max(self.kinds, key=self._merit), self.searched)
+
+    def chosen(self) -> Arm:
+        """The baseline wins a tie."""
+        return self.best(max(["none", *self.kinds], key=self._merit))
 
     def figures(self) -> dict[str, Any]:
-        metric, examples = self.experiment.metric, self.experiment.examples
+        metric, examples, chosen = self.experiment.metric, self.experiment.examples, self.chosen()
         tested = self._pairs(None)
         interval = self._interval(metric, tested)
+        ahead = "none" if interval.gain < 0 else None
         validated = [
             Pair(examples.labels[trial.validation], examples.groups[trial.validation], labels, labels)
             for fold, final in zip(self.folds, self.finals, strict=True)
-            for trial, labels in zip(fold, final[_best(final, None)].validation, strict=True)
+            for trial, labels in zip(fold, final[_best(final, ahead)].validation, strict=True)
         ]
-        learned = beats_chance(tested) and beats_chance(validated)
+        learned = beats_chance(self._pairs(ahead)) and beats_chance(validated)
         rows = len(np.unique(np.concatenate([pair.groups for pair in tested])))
-        verdict, reason = decide(interval, learned, rows)
+        verdict, reason = decide(interval, learned, rows, chosen != BASELINE)
         return {
             "verdict": verdict,
             "reason": reason,
@@ -63,10 +64,19 @@ class Comparison:
             "gain": interval.gain,
             "interval": [interval.low, interval.high],
             "confidence": CONFIDENCE,
-            "chosen": self._row(None),
+            "chosen": self._row("none" if chosen == BASELINE else None),
+            "tested": self._row(None),
+            "recommended": "none" if verdict == HARM else chosen.kind,
             "arms": [self._row(kind) for kind in ("none", *self.kinds)],
-            "search": [arm.to_dict() | {"validation_gain": self._search_gain(arm)} for arm in self.arms],
+            "search": [arm.to_dict() | {"validation_gain": self._search_gain(arm)} for arm in self.grid],
         }
+
+    def _best_of(self, kind: str, searched: list[Outcomes]) -> Arm:
+        arms = [arm for arm in (BASELINE, *self.arms) if arm.kind == kind]
+        return max(arms, key=lambda arm: _mean_merit([found[arm] for found in searched])) if arms[1:] else arms[0]
+
+    def _merit(self, kind: str) -> tuple[float, ...]:
+        return _mean_merit([final[_best(final, kind)] for final in self.finals])
 
     def _interval(self, metric: str, pairs: list[Pair]) -> Interval:
         return paired_interval(metric, pairs, overlap=1 / (FOLDS - 1) if len(self.folds) > 1 else 0.0)
@@ -81,7 +91,7 @@ class Comparison:
 
     def _row(self, kind: str | None) -> dict[str, Any]:
         pairs, outcomes = self._pairs(kind), [final[_best(final, kind)] for final in self.finals]
-        row = (BASELINE if kind == "none" else self.recommended(kind)).to_dict()
+        row = self.best(kind).to_dict()
         row["tunings"] = [outcome.tuning for outcome in outcomes]
         row["validation"] = float(np.mean([outcome.validation_score for outcome in outcomes]))
         for metric in METRICS:
@@ -94,6 +104,10 @@ class Comparison:
         return float(
             np.mean([found[arm].validation_score - found[BASELINE].validation_score for found in self.searched])
         )
+
+
+def _mean_merit(outcomes: list[Outcome]) -> tuple[float, ...]:
+    return tuple(np.mean([outcome.merit for outcome in outcomes], axis=0).round(9))
 
 
 def _best(outcomes: Outcomes, kind: str | None) -> Arm:

@@ -1,6 +1,6 @@
-"""Training sets of originals with the copies that `varitext run` would give them."""
+"""The training sets that `varitext run` would make of a trial's training rows, with its scored texts held out."""
 
-import itertools
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,86 +8,158 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from varitext.checks.label import Label
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
-from varitext.evaluation.cache import CachedEncoder
-from varitext.evaluation.examples import Examples, Row, keys_of
+from varitext.evaluation.cache import cached_encoder
+from varitext.evaluation.examples import Examples, Row, as_number, keys_of, sides_of
+from varitext.evaluation.families import Families
+from varitext.evaluation.sources import Sources
 from varitext.evaluation.store import Store, digest
 from varitext.job.fingerprint import fingerprint
 from varitext.kernel.augmenter import Augmenter
-from varitext.output.weights import share_out
+from varitext.kernel.lessons import Lessons
+from varitext.kernel.resolving import checks_of, class_edits, needs_encoder
+from varitext.kernel.teachers import fine_tuned, wants_a_checker
+from varitext.output.columns import PROBABILITIES
 from varitext.tables.balance import balance
 from varitext.tables.folding import KeySet
 from varitext.tables.selection import Selection
-from varitext.tables.whole import Whole, columns_of
+from varitext.tables.whole import Teacher, Whole, columns_of
 
 _ROWS_AT_ONCE = 1000  # What a stop can lose.
 
 
-class Families(NamedTuple):
-    """The originals, then their copies. `labels` and `parents` have an entry for each of those."""
+class Corpus(NamedTuple):
+    """All that `run` is given in one trial. `key` is its digest."""
 
-    texts: list[Row]
-    labels: np.ndarray
-    parents: np.ndarray
-    family_weights: np.ndarray  # 1 for each original, but under --balance.
-
-    @property
-    def originals(self) -> int:
-        return len(self.family_weights)
-
-    def weights(self, original_weight: float) -> np.ndarray:
-        """The column `aug_weight`."""
-        return np.concatenate(share_out(self.family_weights, self.parents[self.originals :], original_weight))
+    rows: np.ndarray
+    originals: Families
+    whole: Whole
+    key: str
 
 
 class Copier:
     """`shared` names the columns, and says whether classes are balanced: in every arm, the baseline too."""
 
-    def __init__(self, examples: Examples, shared: Settings, folder: Path) -> None:
-        self._examples, self._folder, self._store = examples, folder, Store(folder / "copies")
-        self._columns = columns_of(examples.table, shared)
-        selection = Selection(examples.table, self._columns, shared)
-        self._whole = Whole(self._columns, balance(selection.class_counts()).weights, examples.held_out)
-        self._weights = selection.quota().weights
-        self._made: dict[Settings, dict[int, list[Row]]] = {}
-
-    def make(self, settings: Settings, rows: np.ndarray) -> None:
-        """Makes the copies that these rows still lack."""
-        made = self._made.setdefault(settings, {})
-        if not (lacking := sorted(set(rows.tolist()) - made.keys())):
-            return
-        augmenter = Augmenter(settings)
-        shaping = (
-            fingerprint(augmenter.settings, ReadOptions()),
-            settings.balance and self._whole.class_weights,
-            digest(self._examples.held_out.keys),
-        )
-        for first in range(0, len(lacking), _ROWS_AT_ONCE):
-            part = np.array(lacking[first : first + _ROWS_AT_ONCE])
-            table = self._examples.table.take(part)
-            labels = [self._examples.classes[label] for label in self._examples.labels[part]]
-            key = digest(shaping, repr(table.to_pydict()), labels)
-            if (copies := self._store.get(key)) is None:
-                copies = self._store.put(key, self._augment(augmenter, table))
-            made.update({row: [] for row in part.tolist()})
-            for parent, *texts in zip(*copies.to_pydict().values(), strict=True):
-                made[part[int(parent)]].append(tuple(text or "" for text in texts))
+    def __init__(self, examples: Examples, shared: Settings, folder: Path, sources: Sources | None = None) -> None:
+        self._examples, self._shared, self._folder, self._store = examples, shared, folder, Store(folder / "copies")
+        self._columns, self._sources = columns_of(examples.table, shared), sources or Sources()
+        labels = list(Selection(examples.table, self._columns, shared).class_counts())
+        self._classifier = fine_tuned(shared, labels)  # One for all trials, since it remembers its answers.
+        self._augmenter = functools.cache(self._open)
+        self._corpora: dict[str, Corpus] = {}
+        self._checkers: dict[str, Teacher | None] = {}
+        self._made: dict[str, dict[int, list[Row]]] = {}
 
     def families(self, settings: Settings | None, rows: np.ndarray, scored: Sequence[Row] = ()) -> Families:
-        """No copy equals one of the `scored` texts. It would favour the arms that augment."""
-        texts, parents = self._examples.take(rows), list(range(len(rows)))
-        if settings:
-            self.make(settings, rows)
-            made = [(parent, copy) for parent, row in enumerate(rows) for copy in self._made[settings][row]]
-            leaks = KeySet([keys_of(list(scored))]).has(keys_of([copy for _, copy in made]))
-            texts += [copy for _, copy in itertools.compress(made, ~leaks)]
-            parents += [parent for parent, _ in itertools.compress(made, ~leaks)]
-        return Families(texts, self._examples.labels[rows][parents], np.array(parents), self._weights[rows])
+        """No teacher sees one of the `scored` texts, and no new row equals one."""
+        corpus = self._corpus(rows, scored)
+        if settings is None:
+            return corpus.originals
+        augmenter, shaping = self._augmenter(settings)
+        taught = class_edits(settings) or settings.soft_labels
+        key = digest(shaping, corpus.key, taught and self._sources.digest)
+        if (stored := self._store.get(key)) is None:
+            families = self._taught(augmenter, corpus) if taught else self._copied(augmenter, shaping, corpus)
+            stored = self._store.put(key, families.to_table())
+        return Families.from_table(stored)
 
-    def _augment(self, augmenter: Augmenter, table: pa.Table) -> pa.Table:
+    def _corpus(self, rows: np.ndarray, scored: Sequence[Row]) -> Corpus:
+        held_out = KeySet([self._examples.held_out.keys, keys_of(list(scored))])
+        if (name := digest(rows, held_out.keys)) not in self._corpora:
+            selection = Selection(self._examples.table.take(rows), self._columns, self._shared)
+            whole = Whole(self._columns, balance(selection.class_counts()).weights, held_out)
+            originals = Families(
+                self._examples.take(rows), self._examples.labels[rows], np.arange(len(rows)), selection.quota().weights
+            )
+            key = digest(self._digest(rows), held_out.keys, self._examples.classes)
+            self._corpora[name] = Corpus(rows, originals, whole, key)
+        return self._corpora[name]
+
+    def _open(self, settings: Settings) -> tuple[Augmenter, str]:
+        """With a digest of all that shapes its rows."""
+        augmenter = Augmenter(settings)
+        if needs_encoder(settings := augmenter.settings):
+            encoder = cached_encoder(str(settings.encoder), self._folder, settings.device, settings.precision)
+            augmenter.embed = encoder.vectors  # type: ignore[method-assign]
+        return augmenter, digest(fingerprint(settings, ReadOptions()))
+
+    def _study(self, augmenter: Augmenter, corpus: Corpus) -> tuple[Whole, Lessons]:
         settings = augmenter.settings
-        if settings.filtered and settings.encoder:  # What the filter encodes, the linear learner need not.
-            augmenter.encoder = CachedEncoder(settings.encoder, self._folder, settings.device, settings.precision)
-        ids = pa.array(map(str, range(table.num_rows)), pa.string())
-        return augmenter.run(table, ids, whole=self._whole).copies.select(["aug_parent", *self._columns.text])
+        whole = corpus.whole._replace(teacher=self._classifier if settings.classifier else None)
+        table = self._examples.table.take(corpus.rows)
+        return augmenter.study(table, None, whole, wants_a_checker(settings), self._sources.reading)
+
+    def _taught(self, augmenter: Augmenter, corpus: Corpus) -> Families:
+        """Every labelled row shapes these, so no trial shares them with another."""
+        whole, lessons = self._study(augmenter, corpus)
+        originals, copies, _ = augmenter.run(self._examples.table.take(corpus.rows), _ids(corpus.rows), whole=whole)
+        table = pa.concat_tables([originals, *([lessons.rows] if lessons.rows else []), copies])
+        parents, heads = np.array(table["aug_parent"].cast(pa.int64())), len(table) - len(copies)
+        labels = corpus.originals.labels[parents]
+        parents[:heads] = np.arange(heads)
+        weights, soft = np.bincount(parents, table["aug_weight"].to_numpy()), None
+        if whole.teacher:
+            given = np.array(table[PROBABILITIES].combine_chunks().flatten()).reshape(len(table), -1)
+            # A --classifier may know classes that the learner has no output for.
+            soft = given @ np.equal.outer(list(map(as_number, whole.teacher.classes)), self._examples.classes)
+            soft /= soft.sum(axis=1, keepdims=True)
+        return Families(self._texts(table), labels, parents, weights, soft, tuple(lessons.notes))
+
+    def _copied(self, augmenter: Augmenter, shaping: str, corpus: Corpus) -> Families:
+        """Trials share each row's copies. Only a row with one that this trial's checks might drop is drawn again."""
+        rows, originals, whole, key = corpus
+        made = self._unchecked(augmenter, shaping, corpus)
+        if Label in checks_of(augmenter.settings):
+            if key not in self._checkers:
+                self._checkers[key] = self._study(augmenter, corpus)[0].checker
+            whole = whole._replace(checker=self._checkers[key])
+        if copies := [copy for row in rows for copy in made[row]]:
+            parents = rows.repeat([len(made[row]) for row in rows])
+            doubtful = (whole.held_out or KeySet()).has(keys_of(copies))
+            if whole.checker:
+                guesses = whole.checker.probabilities(sides_of(copies), augmenter.embed).argmax(axis=1)
+                truth = np.array(self._examples.classes)[self._examples.labels[parents]]
+                doubtful |= np.array(list(map(as_number, whole.checker.classes)))[guesses] != truth
+            if len(again := np.unique(parents[doubtful])):
+                made = made | self._by_row(self._augment(augmenter, again, whole), again)
+        parents = np.r_[originals.parents, originals.parents.repeat([len(made[row]) for row in rows])]
+        texts = originals.texts + [copy for row in rows for copy in made[row]]
+        return Families(texts, originals.labels[parents], parents, originals.family_weights)
+
+    def _unchecked(self, augmenter: Augmenter, shaping: str, corpus: Corpus) -> dict[int, list[Row]]:
+        """Each row's copies, where there is no label check and no scored text."""
+        whole = corpus.whole._replace(held_out=self._examples.held_out)
+        shaping = digest(shaping, augmenter.settings.balance and whole.class_weights, self._examples.held_out.keys)
+        made = self._made.setdefault(shaping, {})
+        lacking = np.setdiff1d(corpus.rows, list(made))
+        for first in range(0, len(lacking), _ROWS_AT_ONCE):
+            part = lacking[first : first + _ROWS_AT_ONCE]
+            if (copies := self._store.get(key := digest(shaping, self._digest(part)))) is None:
+                copies = self._store.put(key, self._augment(augmenter, part, whole))
+            made.update(self._by_row(copies, part))
+        return made
+
+    def _augment(self, augmenter: Augmenter, rows: np.ndarray, whole: Whole) -> pa.Table:
+        copies = augmenter.run(self._examples.table.take(rows), _ids(rows), whole=whole).copies
+        return copies.select(["aug_parent", *self._columns.text])
+
+    def _by_row(self, copies: pa.Table, rows: np.ndarray) -> dict[int, list[Row]]:
+        made: dict[int, list[Row]] = {row: [] for row in rows.tolist()}
+        for parent, copy in zip(copies["aug_parent"].to_pylist(), self._texts(copies), strict=True):
+            made[rows[int(parent)]].append(copy)
+        return made
+
+    def _texts(self, table: pa.Table) -> list[Row]:
+        return list(
+            zip(*([text or "" for text in table[name].to_pylist()] for name in self._columns.text), strict=True)
+        )
+
+    def _digest(self, rows: np.ndarray) -> str:
+        labels = [self._examples.classes[label] for label in self._examples.labels[rows]]
+        return digest(repr(self._examples.table.take(rows).to_pydict()), labels)
+
+
+def _ids(rows: np.ndarray) -> pa.Array:
+    return pa.array(map(str, range(len(rows))), pa.string())

@@ -11,14 +11,18 @@ from tqdm import tqdm
 from varitext.config.evaluation import EvaluateOptions
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
+from varitext.edits.describe import readable_names
 from varitext.evaluation import results
 from varitext.evaluation.arms import grid, shared_settings
 from varitext.evaluation.examples import Examples
 from varitext.evaluation.reading import read_examples
+from varitext.evaluation.recipe import recipe_text
+from varitext.evaluation.sources import read_sources
 from varitext.evaluation.trials import Fold, plan_folds
 from varitext.evaluation.wording import Figures
 from varitext.kernel.resolving import resolved
 from varitext.languages.detection import detect_language
+from varitext.tables.whole import columns_of
 
 if TYPE_CHECKING:
     from varitext.evaluation.experiment import Learner
@@ -34,24 +38,36 @@ def evaluate(options: EvaluateOptions, given: Mapping[str, Any], reading: ReadOp
     language = shared.language or detect_language(
         [text for row in examples.take(folds[0][0].train[:1200]) for text in row]
     )
-    shared, arms = resolved(shared, language), grid(given, options, language)
-    notes += _caveats(examples, options, folds, bool(given.get("policy")))
+    columns = columns_of(examples.table, shared)
+    named = any(readable_names(examples.classes))
+    describable = bool(shared.label_descriptions) or (named and len(columns.edited) == 1)
+    shared, arms = resolved(shared, language), grid(given, options, language, describable)
+    sources = read_sources(shared, reading, columns.text, str(folder))
+    notes += _caveats(examples, options, folds, given)
+    if not describable and ("describe" in shared.edit_names or not (named or given.get("edits"))):
+        notes.append("describe was not tried. It needs rows of one text, and named labels or --label-descriptions.")
 
     # torch takes seconds to import, and a mistake in the input should not wait for it.
     from varitext.evaluation.comparison import Comparison
     from varitext.evaluation.experiment import Experiment
 
     learner = open_learner(options, shared, folder / results.CACHE)
-    experiment = Experiment(examples, shared, learner, folder / results.CACHE, options.metric)
+    experiment = Experiment(examples, shared, learner, folder / results.CACHE, options.metric, sources)
+    # Before the search, so that an arm that cannot be made stops it at once.
+    taught = [note for arm in arms if not arm.searched for note in experiment.families(arm, folds[0][0]).notes]
+    notes += [f"In the first trial: {note}" for note in dict.fromkeys(taught)]
     comparison = Comparison(experiment, arms, folds, options.search_rows)
-    with _progress("searching", (len(arms) + 1) * sum(map(len, comparison.samples))) as bar:
+    searched = len(comparison.grid) + bool(comparison.grid)
+    with _progress("searching", searched * sum(map(len, comparison.samples))) as bar:
         comparison.search(bar.update)
     with _progress("confirming", (len(comparison.kinds) + 1) * sum(map(len, folds))) as bar:
         comparison.confirm(bar.update)
 
-    first = experiment.copier.families(comparison.recommended().settings, folds[0][0].train)
-    if len(first.texts) < 1.5 * first.originals:
-        made = f"{len(first.texts) - first.originals:,} copies of {first.originals:,} originals"
+    figures: Figures = {"format_version": results.FORMAT_VERSION} | comparison.figures()
+    recommended = comparison.best(figures["recommended"])
+    first = experiment.families(recommended, folds[0][0])
+    if recommended.searched and len(first.texts) < 1.5 * first.heads:
+        made = f"{len(first.texts) - first.heads:,} copies of {first.heads:,} originals"
         notes.append(f"The recipe makes only {made}. `varitext preview` shows why.")
     data = {
         "protocol": "test" if options.test else "hold-out" if len(folds) == 1 else "cross-validation",
@@ -64,36 +80,45 @@ def evaluate(options: EvaluateOptions, given: Mapping[str, Any], reading: ReadOp
         "validation_rows": len(folds[0][0].validation),
         "test_rows": len(np.unique(np.concatenate([fold[0].test for fold in folds]))),
         "test_rows_in_training": overlap,
+        "validation_given": bool(options.validation),
+        "unlabelled_rows": sources.pool_rows,
     }
-    about = {"model": options.model or shared.encoder, "tuned": learner.tuned, "tunings": list(learner.tunings)}
-    figures = {"format_version": results.FORMAT_VERSION} | comparison.figures()
+    model = None if options.learner == "tfidf" else options.model or shared.encoder
+    about = {"model": model, "tuned": learner.tuned, "tunings": list(learner.tunings)}
     figures |= {"data": data, "learner": learner.described | about, "notes": notes}
-    results.write_results(folder, figures, comparison.recommended(), reading)
+    results.write_results(folder, figures, recipe_text(figures, recommended, shared, reading))
     return figures
 
 
 def open_learner(options: EvaluateOptions, settings: Settings, cache: Path) -> "Learner":
+    if options.learner == "tfidf":
+        from varitext.evaluation.tfidf import TfidfLearner
+
+        return TfidfLearner(options.updates)
     model = options.model or settings.encoder
     assert model
     if options.learner == "finetune":
         from varitext.evaluation.finetuning import FineTuner
 
         return FineTuner(model, settings.device, options.updates, options.batch_size, options.numbers("learning_rates"))
-    from varitext.evaluation.cache import CachedEncoder
+    from varitext.evaluation.cache import cached_encoder
     from varitext.evaluation.linear import LinearLearner
 
-    return LinearLearner(CachedEncoder(model, cache, settings.device, settings.precision), options.updates)
+    return LinearLearner(cached_encoder(model, cache, settings.device, settings.precision), options.updates)
 
 
-def _caveats(examples: Examples, options: EvaluateOptions, folds: list[Fold], policy: bool) -> list[str]:
+def _caveats(examples: Examples, options: EvaluateOptions, folds: list[Fold], given: Mapping[str, Any]) -> list[str]:
     notes, sizes = [], np.bincount(examples.labels[folds[0][0].train], minlength=len(examples.classes))
     if options.shots and (short := int((sizes < options.shots).sum())):
         notes.append(f"{short} of the {len(sizes)} classes have fewer than {options.shots} rows to train on.")
-    if policy and not options.test:
+    if given.get("policy") and not options.test:
         notes.append("If the policy was trained on these rows, it has seen those that are tested. --test avoids that.")
+    if given.get("classifier"):
+        notes.append("If the classifier was trained on the validation or test rows, the gain is too high.")
     return notes
 
 
 def _progress(stage: str, total: int) -> tqdm:
     """A bar on a terminal, and in a log a line every half minute at most."""
-    return tqdm(desc=stage, total=total, unit="arm", mininterval=1 if sys.stderr.isatty() else 30, smoothing=0)
+    interval = 1 if sys.stderr.isatty() else 30
+    return tqdm(desc=stage, total=total, unit="arm", mininterval=interval, smoothing=0, disable=not total)

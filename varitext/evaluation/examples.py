@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 @dataclasses.dataclass(frozen=True)
 class Examples:
-    """`table` holds the rows that may be trained on. Rows that are only tested follow them in the other fields."""
+    """`table` holds the rows that may be trained on. Given validation and test rows follow them in the other fields."""
 
     table: pa.Table
     texts: list[Row]
@@ -34,37 +34,51 @@ class Examples:
     classes: list[str]
     groups: np.ndarray  # The same number for texts that differ only in case, spacing or punctuation.
     held_out: KeySet = dataclasses.field(default_factory=KeySet)  # Those that a run on the training set would find.
+    validation_count: int = 0
 
     @classmethod
     def of(
-        cls, train: pa.Table, test: pa.Table | None, settings: Settings, held_out: KeySet | None = None
+        cls,
+        train: pa.Table,
+        test: pa.Table | None,
+        settings: Settings,
+        held_out: KeySet | None = None,
+        validation: pa.Table | None = None,
     ) -> "Examples":
         """Every row must have one label."""
         texts: list[Row] = []
         names, hashes = [], []
-        for table in (train,) if test is None else (train, test):
+        for table in (table for table in (train, validation, test) if table is not None):
             columns = resolve_columns(table.schema, for_scoring(settings))
             texts += zip(*([text or "" for text in table[name].to_pylist()] for name in columns.text), strict=True)
             names += label_names(table, settings)
             hashes.append(text_keys(*(table[name] for name in columns.text)))
         classes, labels = np.unique(np.array(names, object), return_inverse=True)
         groups = np.unique(np.concatenate(hashes), return_inverse=True)[1]
-        return cls(train, texts, labels, classes.tolist(), groups, held_out or KeySet())
+        return cls(train, texts, labels, classes.tolist(), groups, held_out or KeySet(), len(validation or ()))
 
     @property
     def training_rows(self) -> np.ndarray:
         return np.arange(self.table.num_rows)
 
     @property
+    def validation_rows(self) -> np.ndarray:
+        return self.table.num_rows + np.arange(self.validation_count)
+
+    @property
     def test_rows(self) -> np.ndarray:
-        return np.arange(self.table.num_rows, len(self.texts))
+        return np.arange(self.table.num_rows + self.validation_count, len(self.texts))
 
     def take(self, rows: np.ndarray) -> list[Row]:
         return [self.texts[row] for row in rows]
 
 
+def sides_of(rows: list[Row]) -> list[Texts]:
+    return [Texts.from_list(side) for side in zip(*rows, strict=True)]
+
+
 def keys_of(rows: list[Row]) -> np.ndarray:
-    return folded_keys([Texts.from_list(side) for side in zip(*rows, strict=True)]) if rows else np.zeros(0, np.uint64)
+    return folded_keys(sides_of(rows)) if rows else np.zeros(0, np.uint64)
 
 
 def for_scoring(settings: Settings) -> Settings:
@@ -93,7 +107,7 @@ def label_names(table: pa.Table, settings: Settings, where: str = "the input") -
                 f"The column {column!r} of {where} gives a row several labels, as in {', '.join(given)[:60]!r}, and "
                 "evaluate scores one label a row. Make a yes-or-no column for a label, and name it with --label-column."
             )
-    single = [_as_number(given[0]) if given else "" for given in names]
+    single = [as_number(given[0]) if given else "" for given in names]
     return [single[at] for at in labels.index]
 
 
@@ -108,6 +122,6 @@ def check_classes(names: list[str], where: str) -> None:
         )
 
 
-def _as_number(name: str) -> str:
+def as_number(name: str) -> str:
     """A spreadsheet writes 1.0 in one file and 1 in the next."""
     return name.rstrip("0").rstrip(".") if "." in name and _NUMBER.fullmatch(name) else name

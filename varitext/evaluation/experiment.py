@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from varitext.config.settings import Settings
 from varitext.evaluation.arms import Arm
-from varitext.evaluation.copies import Copier, Families
+from varitext.evaluation.copies import Copier
 from varitext.evaluation.examples import Examples, Row
+from varitext.evaluation.families import Families
 from varitext.evaluation.intervals import Pair
 from varitext.evaluation.metrics import score
+from varitext.evaluation.sources import Sources
 from varitext.evaluation.store import Store, digest
 from varitext.evaluation.trials import Fold, Trial
 
@@ -32,6 +34,7 @@ class Learner(Protocol):
     tunings: Sequence[float]
     search_tunings: Sequence[float]
     search_trials: int
+    uses_seed: bool
     described: dict[str, object]  # All that shapes its models.
 
     def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
@@ -57,10 +60,16 @@ class Experiment:
     """Keeps every vector, copy and prediction in `folder`, and so resumes where it was stopped."""
 
     def __init__(
-        self, examples: Examples, shared: Settings, learner: Learner, folder: Path, metric: str = "accuracy"
+        self,
+        examples: Examples,
+        shared: Settings,
+        learner: Learner,
+        folder: Path,
+        metric: str = "accuracy",
+        sources: Sources | None = None,
     ) -> None:
         self.examples, self.learner, self.metric = examples, learner, metric
-        self.copier, self._store = Copier(examples, shared, folder), Store(folder / "predictions")
+        self.copier, self._store = Copier(examples, shared, folder, sources), Store(folder / "predictions")
 
     def run(
         self,
@@ -72,17 +81,12 @@ class Experiment:
         tunings = tunings or self.learner.tunings
         sharing: dict[Settings | None, list[Arm]] = defaultdict(list)
         for arm in dict.fromkeys(arms):
-            sharing[arm.settings and arm.settings.replace(original_weight=0.5)].append(arm)
+            sharing[_making(arm)].append(arm)
         outcomes = {}
-        for settings, group in sharing.items():
-            if settings:
-                self.copier.make(settings, np.concatenate([trial.train for trial in fold]))
+        for group in sharing.values():
             results = []
             for trial in fold:
-                asked = self.examples.take(np.concatenate([trial.validation, trial.test]))
-                results.append(
-                    self._predict(self.copier.families(settings, trial.train, asked), group, tunings, trial, asked)
-                )
+                results.append(self._predict(group, tunings, trial))
                 progress(len(group))
             for at, arm in enumerate(group):
                 tried = [
@@ -91,6 +95,12 @@ class Experiment:
                 ]
                 outcomes[arm] = max(tried, key=lambda outcome: outcome.merit)
         return outcomes
+
+    def families(self, arm: Arm, trial: Trial) -> Families:
+        return self.copier.families(_making(arm), trial.train, self._asked(trial))
+
+    def _asked(self, trial: Trial) -> list[Row]:
+        return self.examples.take(np.concatenate([trial.validation, trial.test]))
 
     def pairs(self, fold: Fold, baseline: Outcome, rival: Outcome) -> list[Pair]:
         """The two arms on the fold's test rows, by trial."""
@@ -104,14 +114,13 @@ class Experiment:
         pooled = score(self.metric, np.concatenate(truths), np.concatenate(validation))
         return Outcome(tuning, pooled, float(np.mean([loss for _, loss in results])), validation, test)
 
-    def _predict(
-        self, families: Families, arms: list[Arm], tunings: Sequence[float], trial: Trial, asked: list[Row]
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _predict(self, arms: list[Arm], tunings: Sequence[float], trial: Trial) -> tuple[np.ndarray, np.ndarray]:
         """For each arm and tuning: the labels of the validation and test rows, and the loss on the former."""
-        classes = len(self.examples.classes)
+        families, asked, classes = self.families(arms[0], trial), self._asked(trial), len(self.examples.classes)
         truth, shape = self.examples.labels[trial.validation], (len(arms), len(tunings))
         losses = [(arm.original_weight, arm.consistency) for arm in arms]
-        key = digest(self.learner.described, families, classes, losses, list(tunings), asked, truth, trial.seed)
+        seed = trial.seed if self.learner.uses_seed else None
+        key = digest(self.learner.described, families, classes, losses, list(tunings), asked, truth, seed)
         if (stored := self._store.get(key)) is None:
             scores = self.learner.fit(Problem(families, classes, asked, trial.seed), arms, tunings)
             scores = scores.reshape(-1, len(asked), classes)
@@ -120,3 +129,8 @@ class Experiment:
             stored = self._store.put(key, pa.table(columns))
         labels = stored["labels"].combine_chunks().flatten().to_numpy()
         return labels.reshape(*shape, -1), stored["loss"].to_numpy().reshape(shape)
+
+
+def _making(arm: Arm) -> Settings | None:
+    """Arms that differ only in the original weight have the same rows."""
+    return arm.settings and arm.settings.replace(original_weight=0.5)

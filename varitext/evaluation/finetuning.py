@@ -7,18 +7,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 import transformers
-from torch.nn import functional
 
 from varitext.errors import UserError, first_line
 from varitext.evaluation.arms import Arm
-from varitext.evaluation.copies import Families
 from varitext.evaluation.examples import Row
 from varitext.evaluation.experiment import Problem
+from varitext.evaluation.families import Families
 from varitext.models.description import describe
 from varitext.models.devices import pick_devices
 from varitext.models.hub import find_model
 from varitext.models.pretrained import load_network, load_tokenizer
-from varitext.training.losses import consistency_loss, mtv_loss
+from varitext.training.losses import consistency_loss, mtv_loss, soft_cross_entropy
 
 UPDATES = 300
 LEARNING_RATES = (2e-5, 1e-4)
@@ -27,10 +26,11 @@ _HEAD_RATE = 30  # Times the body's, since the head starts from nothing.
 
 
 class FineTuner:
-    """With one seed, all arms see the same originals in the same batches. Each original brings one of its copies."""
+    """With one seed, arms with the same heads see them in the same batches. Each brings one of its copies."""
 
     tuned = "learning rate"
     search_trials = 1
+    uses_seed = True
 
     def __init__(
         self, model: str, device: str, updates: int | None = None, batch_size: int = 16, rates: Sequence[float] = ()
@@ -68,8 +68,9 @@ class FineTuner:
         groups = [{"params": body.parameters()}, {"params": head.parameters(), "lr": rate * _HEAD_RATE}]
         optimiser = torch.optim.AdamW(groups, lr=rate, fused=True)
         schedule = transformers.get_linear_schedule_with_warmup(optimiser, self._updates // 10, self._updates)
+        scale = 1 / float(families.family_weights.mean())
         for batch in itertools.islice(batches(families, self._batch_size, seed), self._updates):
-            batch_loss(head(self._pooled(body, batch.texts)), batch, arm).backward()
+            (scale * batch_loss(head(self._pooled(body, batch.texts)), batch, arm)).backward()
             torch.nn.utils.clip_grad_norm_([*body.parameters(), *head.parameters()], 1.0)
             optimiser.step()
             schedule.step()
@@ -94,21 +95,25 @@ class FineTuner:
 
 
 def batches(families: Families, size: int, seed: int) -> Iterator[Families]:
-    """Without end: originals, each with a random one of its copies. In expectation, that is the loss over them all."""
+    """Without end: heads, each with a random one of its copies. In expectation, that is the loss over them all."""
     order, choice = np.random.default_rng(seed).spawn(2)
     counts = np.bincount(families.parents) - 1
-    first = families.originals + np.cumsum(counts) - counts
+    first = families.heads + np.cumsum(counts) - counts
     while True:
-        for originals in np.array_split(order.permutation(families.originals), -(-families.originals // size)):
-            copied = np.flatnonzero(counts[originals])
-            rows = np.concatenate([originals, first[originals[copied]] + choice.integers(counts[originals[copied]])])
-            parents = np.concatenate([np.arange(len(originals)), copied])
+        for heads in np.array_split(order.permutation(families.heads), -(-families.heads // size)):
+            copied = np.flatnonzero(counts[heads])
+            rows = np.concatenate([heads, first[heads[copied]] + choice.integers(counts[heads[copied]])])
+            parents = np.concatenate([np.arange(len(heads)), copied])
             texts = [families.texts[row] for row in rows]
-            yield Families(texts, families.labels[rows], parents, families.family_weights[originals])
+            soft = None if families.probabilities is None else families.probabilities[rows]
+            yield Families(texts, families.labels[rows], parents, families.family_weights[heads], soft)
 
 
 def batch_loss(logits: torch.Tensor, batch: Families, arm: Arm) -> torch.Tensor:
-    labels, parents = (torch.from_numpy(array).to(logits.device) for array in (batch.labels, batch.parents))
+    targets, parents = (
+        logits.new_tensor(batch.targets(logits.shape[1])),
+        torch.from_numpy(batch.parents).to(logits.device),
+    )
     weights = logits.new_tensor(batch.weights(arm.original_weight))
-    loss = mtv_loss(functional.cross_entropy(logits, labels, reduction="none"), weights, 1.0, parents)
+    loss = mtv_loss(soft_cross_entropy(logits, targets), weights, 1.0, parents)
     return loss + arm.consistency * consistency_loss(logits, weights, 1.0, parents) if arm.consistency else loss

@@ -14,12 +14,6 @@ _GAIN = "gain on validation, points"
 
 
 def evaluation_page(figures: Figures, recipe: str) -> str:
-    searched = [arm for arm in figures["search"] if "edits" in arm]
-    by_edit = _grouped(searched, lambda arm: ", ".join(arm["edits"]))
-    by_filter = _grouped(
-        searched, lambda arm: "Without the filter" if arm["min_similarity"] is None else "With the filter"
-    )
-    sample = f"Trained on up to {figures['data']['search_rows']:,} originals and scored on validation rows"
     return page(
         "Does augmentation help?",
         section(
@@ -30,9 +24,23 @@ def evaluation_page(figures: Figures, recipe: str) -> str:
         ),
         section(
             "The best arm of each kind, on the test rows",
-            note("Only the arm that validation chose decides the verdict: the best of several rows may be luck."),
+            note("Only the best augmentation on validation decides the verdict: the best row here may be luck."),
             table(wording.HEADER, wording.arm_rows(figures), text_columns=2),
         ),
+        *_search_sections(figures),
+        section("The recipe", element("pre", without_folders(recipe))),
+    )
+
+
+def _search_sections(figures: Figures) -> list[Markup]:
+    if not (searched := [arm for arm in figures["search"] if "edits" in arm]):
+        return []
+    by_edit = _grouped(searched, lambda arm: ", ".join(arm["edits"]))
+    by_filter = _grouped(
+        searched, lambda arm: "Without the filter" if arm["min_similarity"] is None else "With the filter"
+    )
+    sample = f"Trained on up to {figures['data']['search_rows']:,} originals and scored on validation rows"
+    return [
         section(
             "Gain against strength",
             note(f"{sample}, so these show trends and prove nothing. MTV is the mean over the original weights."),
@@ -43,8 +51,7 @@ def evaluation_page(figures: Figures, recipe: str) -> str:
             note(f"{sample}: the gain in points, as a mean over the edits. A weight of 0 is traditional augmentation."),
             side_by_side(*(_heat(name, arms) for name, arms in by_filter.items())),
         ),
-        section("The recipe", element("pre", without_folders(recipe))),
-    )
+    ]
 
 
 def _grouped(arms: list[Figures], key: Callable[[Figures], Hashable]) -> dict:

@@ -41,20 +41,32 @@ def read_examples(
         return table, names
 
     train, known = read(options.inputs, settings.split, "training")
-    if not options.test:
-        return Examples.of(train, None, settings, KeySet(held_out)), 0
-    test, names = read(options.test, "test", "test")
-    _check_known(names, set(known), notes)
-    examples = Examples.of(train, test, settings, KeySet(held_out))
-    trained, tested = examples.groups[examples.training_rows], examples.groups[examples.test_rows]
-    if not (overlap := int(np.isin(tested, trained).sum())):
-        return examples, 0
-    clean = ~np.isin(trained, tested)
-    found = f"{overlap:,} of the {len(tested):,} test rows also stand in the training set."
-    if not clean.any():
-        raise UserError(f"{found} That leaves nothing to train on. Give another --test, or none.")
-    notes.append(f"{found} The {(~clean).sum():,} training rows with those texts were left out.")
-    return Examples.of(train.filter(clean), test, settings, examples.held_out), overlap
+    tables = {"training": train}
+    for role, inputs in (("validation", options.validation), ("test", options.test)):
+        if inputs:
+            tables[role], names = read(inputs, role, role)
+            _check_known(names, set(known), role, notes)
+    overlap = _separate(tables, "training", "test", settings, notes)
+    _separate(tables, "validation", "test", settings, notes)
+    _separate(tables, "training", "validation", settings, notes)
+    test, validation = tables.get("test"), tables.get("validation")
+    return Examples.of(tables["training"], test, settings, KeySet(held_out), validation), overlap
+
+
+def _separate(tables: dict[str, pa.Table], role: str, scored: str, settings: Settings, notes: list[str]) -> int:
+    """Takes the `scored` set's texts out of the other set. Returns how many of its rows stood in both."""
+    if role not in tables or scored not in tables:
+        return 0
+    both = Examples.of(tables[role], tables[scored], settings)
+    used, tested = both.groups[both.training_rows], both.groups[both.test_rows]
+    if overlap := int(np.isin(tested, used).sum()):
+        clean = ~np.isin(used, tested)
+        found = f"{overlap:,} of the {len(tested):,} {scored} rows also stand in the {role} set."
+        if not clean.any():
+            raise UserError(f"{found} That leaves no {role} rows. Give another --{scored}, or none.")
+        notes.append(f"{found} The {(~clean).sum():,} {role} rows with those texts were left out.")
+        tables[role] = tables[role].filter(clean)
+    return overlap
 
 
 def _read_split(
@@ -81,7 +93,7 @@ def _read_split(
     selection = Selection(table, columns, settings)
     other = selection.in_other_split()
     held_out += [selection.held_out_keys(), *corpus.held_out_keys(columns.text, notes)]
-    if other.all() and settings.split == "test":  # A file of validation rows, given as the test set.
+    if other.all() and settings.split in ("test", "validation"):  # Such as validation rows, given as the test set.
         return table
     if other.all():
         raise UserError(f"No row of {where} has {settings.split!r} in its split column. Choose one with --split.")
@@ -99,9 +111,9 @@ def _labelled(table: pa.Table, settings: Settings, where: str, notes: list[str])
     return table.filter([bool(name) for name in names]), [name for name in names if name]
 
 
-def _check_known(names: list[str], known: set[str], notes: list[str]) -> None:
+def _check_known(names: list[str], known: set[str], role: str, notes: list[str]) -> None:
     if unknown := [name for name in names if name not in known]:
-        found = f"{len(unknown):,} test rows have a label that no training row has, such as {unknown[0][:60]!r}."
+        found = f"{len(unknown):,} {role} rows have a label that no training row has, such as {unknown[0][:60]!r}."
         if len(unknown) > len(names) / 4:
             raise UserError(f"{found} Write the labels in both sets alike, as {min(known)[:60]!r} is in training.")
         notes.append(f"{found} They count as wrong in every arm.")

@@ -5,18 +5,23 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from varitext import storage
 
-_VERSION = 2  # Raise it when a learner's results change.
+_VERSION = 3  # Raise it when a learner's results change.
 
 
 def digest(*parts: object) -> str:
     """Of values that JSON can hold, and of arrays."""
-    text = json.dumps([_VERSION, *parts], sort_keys=True, default=lambda array: array.tolist())
+    text = json.dumps([_VERSION, *parts], sort_keys=True, default=_of_array)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _of_array(array: np.ndarray) -> list:
+    return [array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
 
 
 class Store:

@@ -49,6 +49,8 @@ def plan_folds(examples: Examples, seeds: int, shots: int | None = None, seed: i
     for rest, test in splits:
         if shots:
             inner = [_draw_shots(examples, rest, shots, rng) for _ in range(seeds)]
+        elif examples.validation_count:
+            inner = [(rest, examples.validation_rows)] * seeds
         else:
             inner = _rotations(examples, rest, seeds, rng)
         folds.append([Trial(train, held, np.sort(test), int(rng.integers(2**31))) for train, held in inner])
@@ -86,6 +88,8 @@ def _draw_shots(
     drawn = rows[_by_class(examples.labels[rows], rng)]
     ranks = _ranks(examples.labels[drawn])
     train = drawn[ranks < shots][np.argsort(ranks[ranks < shots], kind="stable")]
+    if examples.validation_count:
+        return train, examples.validation_rows
     others = rows[~np.isin(examples.groups[rows], examples.groups[train])]
     if len(others) < FEWEST_TEXTS:
         raise UserError(f"--shots {shots} leaves {len(others)} rows to choose settings on. Lower it, or leave it out.")

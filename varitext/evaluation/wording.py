@@ -17,14 +17,18 @@ def headline(figures: Figures) -> str:
 
 
 def settings_of(arm: Figures) -> str:
-    if arm["kind"] == "none":
-        return ""
+    if "copies" not in arm:
+        return ",".join(arm.get("edits", ()))
     edits = "policy" if "policy" in arm else f"{','.join(arm['edits'])} at {arm['strength']:g}"
     return f"{edits}, original weight {arm['original_weight']:g}"
 
 
 def choice(figures: Figures) -> str:
-    return f"Chosen on validation: {KINDS[figures['chosen']['kind']]}; {settings_of(figures['chosen'])}."
+    best = f"{KINDS[figures['tested']['kind']]}; {settings_of(figures['tested'])}"
+    if figures["chosen"]["kind"] == "none":
+        return f"Chosen on validation: no augmentation, so the recipe makes no copies. The verdict is on {best}."
+    harmful = " It did harm on the test rows, so the recipe makes no copies." * (figures["recommended"] == "none")
+    return f"Chosen on validation: {best}.{harmful}"
 
 
 def protocol(figures: Figures) -> str:
@@ -35,8 +39,9 @@ def protocol(figures: Figures) -> str:
         "cross-validation": f"Cross-validated on {data['test_rows']:,} rows in {data['folds']} folds that each chose "
         "their own arms",
     }[data["protocol"]]
+    model = ", ".join(filter(None, [learner["name"], learner["model"]]))
     return (
-        f"{tested}, with {data['seeds']} seeds. Each model ({learner['name']}, {learner['model']}) had "
+        f"{tested}, with {data['seeds']} seeds. Each model ({model}) had "
         f"{learner['updates']:,} updates on about {data['training_rows']:,} originals."
     )
 

@@ -19,7 +19,7 @@ def estimate_seconds(survey: Survey, workers: int) -> float:
     done = [part for source in earlier.values() for part in source.slices]
     done_text = sum(part.text_size for part in done)
     spent = sum(receipt.seconds for receipt in survey.previous.receipts()) if survey.previous and earlier else 0
-    typical = _SCORING_RATE / work if work else _EDITING_RATE * 4 / job.settings.copies
+    typical = _SCORING_RATE / work if work else _EDITING_RATE * 4 / max(1, job.settings.copies)
     rate = done_text / spent if spent > 5 else typical
     share = survey.head.text_share if survey.head else done_text / max(1, sum(s.size for s in earlier.values()))
 

@@ -191,7 +191,12 @@ class Augmenter:
         return Result(pa.Table.from_batches(originals, schema), pa.Table.from_batches(copies, schema), counts)
 
     def study(
-        self, table: pa.Table, ids: pa.Array | None, whole: Whole, with_checker: bool = False
+        self,
+        table: pa.Table,
+        ids: pa.Array | None,
+        whole: Whole,
+        with_checker: bool = False,
+        reading: ReadOptions | None = None,
     ) -> tuple[Whole, "Lessons"]:
         """What the rows, the pool and the teacher give. Only `run` fits a head for the label check unasked."""
         from varitext.kernel.study import study
@@ -202,7 +207,7 @@ class Augmenter:
                 class_weights=balance(Selection(table, whole.columns, self.settings).class_counts()).weights
             )
         parts = [(table, numerals(0, table.num_rows).to_arrow() if ids is None else _joined(ids))]
-        return study(parts, whole, self.settings, schema, self.embed, ReadOptions(), with_checker)
+        return study(parts, whole, self.settings, schema, self.embed, reading or ReadOptions(), with_checker)
 
     def _taught(self, rows: pa.RecordBatch, whole: Whole, batch: Batch | None) -> pa.RecordBatch:
         if not whole.teacher:

@@ -38,7 +38,7 @@ def study(
         census = counting.merge([census, counting.take_census(table, ids, whole.columns, settings)])
     census = census.without(whole.held_out)
     classes = all_classes(census, whole, schema, settings)
-    given, lessons = fine_tuned(settings, classes), Lessons()
+    given, lessons = whole.teacher or fine_tuned(settings, classes), Lessons()
     whole = whole._replace(checker=given or (fit_checker(census, embed) if with_checker else None), teacher=given)
     if class_edits(settings) or (settings.soft_labels and not given):
         school, found = School(census, whole, settings, embed), pool.Candidates()

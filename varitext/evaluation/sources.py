@@ -1,0 +1,37 @@
+"""The unlabelled texts and the descriptions, read once before any work, so that a mistake in them shows at once."""
+
+from typing import NamedTuple
+
+from varitext import storage
+from varitext.config.evaluation import MOST_ROWS
+from varitext.config.reading import ReadOptions
+from varitext.config.settings import Settings
+from varitext.edits.describe import read_descriptions
+from varitext.errors import UserError
+from varitext.evaluation.store import digest
+from varitext.formats.discovery import discover
+from varitext.kernel.pool import pool_tables
+from varitext.text.texts import Texts
+
+
+class Sources(NamedTuple):
+    reading: ReadOptions = ReadOptions()
+    digest: str = ""
+    pool_rows: int = 0
+
+
+def read_sources(settings: Settings, reading: ReadOptions, text: tuple[str, ...], output: str) -> Sources:
+    content: list = []
+    rows = 0
+    found = discover(settings.unlabelled, reading, settings.split) if settings.unlabelled else None
+    for file in found.files if found else ():
+        if file.url.startswith(f"{storage.full_url(output)}/"):
+            raise UserError(f"--unlabelled takes in {file.url}, which lies in --output. Give an --output elsewhere.")
+        for table in pool_tables(file, reading, settings, text, content):
+            content.append(Texts.from_arrow(table["text"].combine_chunks()).digests())
+            if (rows := rows + len(table)) > MOST_ROWS:
+                raise UserError(
+                    f"There are over {MOST_ROWS:,} unlabelled texts. Give evaluate a random sample of them."
+                )
+    held_out = [file.url for file in found.held_out] if found else []
+    return Sources(reading, digest(content, held_out, read_descriptions(settings)), rows)
