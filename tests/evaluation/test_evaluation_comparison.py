@@ -111,7 +111,7 @@ def test_a_stopped_comparison_does_only_what_is_left(compare, synonyms_help, wor
 
     def stopping(problem, arms, tunings):
         calls.append(digest(problem, str(arms), tunings))
-        if len(calls) == 5:
+        if len(calls) == 3:
             raise KeyboardInterrupt
         return fit(problem, arms, tunings)
 

@@ -10,7 +10,7 @@ from varitext.evaluation.experiment import Experiment, Outcome
 from varitext.evaluation.intervals import CONFIDENCE, Interval, Pair, end_to_end, paired_interval
 from varitext.evaluation.metrics import METRICS, score
 from varitext.evaluation.trials import FOLDS, Fold, for_search
-from varitext.evaluation.verdict import HARM, beats_chance, decide
+from varitext.evaluation.verdict import beats_chance, decide
 
 Outcomes = dict[Arm, Outcome]
 
@@ -48,13 +48,13 @@ class Comparison:
         metric, examples, chosen = self.experiment.metric, self.experiment.examples, self.chosen()
         tested = self._pairs(None)
         interval = self._interval(metric, tested)
-        ahead = "none" if interval.gain < 0 else None
         validated = [
             Pair(examples.labels[trial.validation], examples.groups[trial.validation], labels, labels)
             for fold, final in zip(self.folds, self.finals, strict=True)
-            for trial, labels in zip(fold, final[_best(final, ahead)].validation, strict=True)
+            for trial, labels in zip(fold, final[_best(final, None)].validation, strict=True)
         ]
-        learned = beats_chance(self._pairs(ahead)) and beats_chance(validated)
+        ahead = [self._pairs("none")] if interval.high < 0 else [tested, validated]
+        learned = all(map(beats_chance, ahead))
         rows = len(np.unique(np.concatenate([pair.groups for pair in tested])))
         verdict, reason = decide(interval, learned, rows, chosen != BASELINE)
         return {
@@ -66,7 +66,7 @@ class Comparison:
             "confidence": CONFIDENCE,
             "chosen": self._row("none" if chosen == BASELINE else None),
             "tested": self._row(None),
-            "recommended": "none" if verdict == HARM else chosen.kind,
+            "recommended": "none" if interval.high < 0 else chosen.kind,
             "arms": [self._row(kind) for kind in ("none", *self.kinds)],
             "search": [arm.to_dict() | {"validation_gain": self._search_gain(arm)} for arm in self.grid],
         }

@@ -69,7 +69,8 @@ class Copier:
         held_out = KeySet([self._examples.held_out.keys, keys_of(list(scored))])
         if (name := digest(rows, held_out.keys)) not in self._corpora:
             selection = Selection(self._examples.table.take(rows), self._columns, self._shared)
-            whole = Whole(self._columns, balance(selection.class_counts()).weights, held_out)
+            by_class = balance(selection.class_counts()).weights if self._shared.balance else None
+            whole = Whole(self._columns, by_class, held_out)
             originals = Families(
                 self._examples.take(rows), self._examples.labels[rows], np.arange(len(rows)), selection.quota().weights
             )
@@ -98,7 +99,7 @@ class Copier:
         table = pa.concat_tables([originals, *([lessons.rows] if lessons.rows else []), copies])
         parents, heads = np.array(table["aug_parent"].cast(pa.int64())), len(table) - len(copies)
         labels = corpus.originals.labels[parents]
-        parents[:heads] = np.arange(heads)
+        parents = np.r_[np.arange(heads), parents[heads:]]
         weights, soft = np.bincount(parents, table["aug_weight"].to_numpy()), None
         if whole.teacher:
             given = np.array(table[PROBABILITIES].combine_chunks().flatten()).reshape(len(table), -1)
@@ -131,7 +132,7 @@ class Copier:
     def _unchecked(self, augmenter: Augmenter, shaping: str, corpus: Corpus) -> dict[int, list[Row]]:
         """Each row's copies, where there is no label check and no scored text."""
         whole = corpus.whole._replace(held_out=self._examples.held_out)
-        shaping = digest(shaping, augmenter.settings.balance and whole.class_weights, self._examples.held_out.keys)
+        shaping = digest(shaping, whole.class_weights, self._examples.held_out.keys)
         made = self._made.setdefault(shaping, {})
         lacking = np.setdiff1d(corpus.rows, list(made))
         for first in range(0, len(lacking), _ROWS_AT_ONCE):

@@ -24,7 +24,7 @@ def decide(interval: Interval, learned: bool, rows: int, chosen: bool = True) ->
         return UNSURE, f"There are only {rows} different test texts."
     if not learned:
         # One model that knows nothing can still beat another, by guessing the largest class more often.
-        return NO_GAIN, "The better model does not clearly beat chance. Check the labels, or try another --learner."
+        return NO_GAIN, "The model does not clearly beat chance. Check the labels, or try another --learner."
     if interval.low > 0 and not chosen:
         return UNSURE, "The interval lies above zero, but the validation rows preferred no augmentation."
     if interval.low > 0:

@@ -27,7 +27,7 @@ def choice(figures: Figures) -> str:
     best = f"{KINDS[figures['tested']['kind']]}; {settings_of(figures['tested'])}"
     if figures["chosen"]["kind"] == "none":
         return f"Chosen on validation: no augmentation, so the recipe makes no copies. The verdict is on {best}."
-    harmful = " It did harm on the test rows, so the recipe makes no copies." * (figures["recommended"] == "none")
+    harmful = " It lost on the test rows, so the recipe makes no copies." * (figures["recommended"] == "none")
     return f"Chosen on validation: {best}.{harmful}"
 
 

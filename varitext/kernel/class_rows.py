@@ -37,7 +37,7 @@ def class_rows(made: Sequence[Made], sample: pa.Table, classes: list[str], whole
             "aug_parent": parents["id"],
             "aug_kind": pa.repeat("augmented", len(rows)),
             "aug_weight": pa.array(weights * scale[labels]),
-            "aug_edits": pa.repeat(pa.scalar([edit]), len(rows)),
+            "aug_edits": pa.array([[edit]] * len(rows), pa.list_(pa.string())),
         }
         filled = [
             values[field.name].cast(field.type) if field.name in values else pa.nulls(len(rows), field.type)
