@@ -17,7 +17,7 @@ from pipelines.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SLOW = {"evaluate.md", "model-edits.md", "policy.md"}
-FROM_OUTSIDE = re.compile(r"://|\$\(|--runner|--wordnet|\bTREC\.")
+FROM_OUTSIDE = re.compile(r"://|\$\(|--runner|--wordnet|\bTREC\.|banking77/")
 # Appended, so that an example takes seconds.
 SMALLER = {
     "evaluate": "--seeds 2 --updates 2 --copies 1 --edits dropout --strengths 0.3 --original-weights 0.5",

@@ -2,6 +2,7 @@ import json
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -10,8 +11,11 @@ import varitext
 from pipelines.cli import main
 from varitext.config.settings import Settings
 from varitext.evaluation.comparison import Comparison
+from varitext.evaluation.copies import Copier
+from varitext.evaluation.examples import Examples
 
 SMALL = ["--seeds", "2", "--edits", "dropout", "--strengths", "0.2,0.4", "--original-weights", "0.5", "--copies", "1"]
+JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -95,6 +99,30 @@ def test_a_pool_helps_and_its_recipe_retrieves(make_rows, write_csv, tmp_path, m
     assert (figures["verdict"], figures["recommended"]) == ("gain", "retrieve")
     assert "retrieved texts" in Path("out/evaluation.html").read_text(encoding="utf-8")
     assert run_elsewhere(tmp_path, monkeypatch)["aug_edits"].to_pylist().count(["retrieve"]) > 50
+
+
+@pytest.mark.slow
+def test_a_classifier_teaches_every_kind_of_arm(make_rows, write_csv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # In the other order than the classifier's, once sorted.
+    topics = {
+        "Positive": ["wonderful", "superb", "brilliant", "delightful"],
+        "negative": ["awful", "dreadful", "boring", "horrible"],
+    }
+    write_csv(Path("train.csv"), make_rows(12, 0, {label: words[:1] for label, words in topics.items()}))
+    for name, seed in (("a", 1), ("b", 2), ("logs", 3)):
+        write_csv(Path(f"{name}.csv"), make_rows(80, seed, topics))
+    rows = ["train.csv", "--test", "a.csv", "--validation", "b.csv", "--unlabelled", "logs.csv", "--output", "out"]
+    teaching = ["--classifier", JUDGE, "--soft-labels", "--learner", "tfidf", "--edits", "retrieve,dropout"]
+    assert main(["evaluate", *rows, *teaching, "--strength", "0.2", "--copies", "1", "--consistency", "1"]) == 0
+    arms = {arm["kind"]: arm for arm in figures_in(tmp_path / "out")["arms"]}
+    assert list(arms) == ["none", "traditional", "mtv", "mtv_unfiltered", "retrieve", "mixed", "soft_labels"]
+
+    settings = Settings(edits="describe", classifier=JUDGE, soft_labels=True)
+    families = Copier(Examples.of(make_rows(20, 4, topics), None, settings), settings, tmp_path).families(
+        settings, np.arange(20)
+    )
+    assert (families.probabilities.argmax(axis=1) == families.labels).mean() > 0.8
 
 
 def test_pairs_are_cross_validated_without_a_test_set(make_rows, write_csv, tmp_path):

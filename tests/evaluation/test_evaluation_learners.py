@@ -46,7 +46,7 @@ def test_models_trained_together_are_those_of_scikit_learn(problem):
     features, families = problem
     models = list(itertools.product([mtv(0), mtv(0.3), mtv(1)], [0.1, 10]))
     for (arm, c), matrix in zip(models, fit_arms(Design(features), families, 3, models, 60), strict=True):
-        weights = families.weights(arm.original_weight)
+        weights = families.weights(arm.settings.original_weight)
         peer = LogisticRegression(C=c, tol=1e-8, max_iter=1000).fit(features[:, :-1].double(), families.labels, weights)
         assert (features @ matrix.T).softmax(1).numpy() == pytest.approx(peer.predict_proba(features[:, :-1]), abs=5e-3)
 

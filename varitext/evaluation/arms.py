@@ -38,7 +38,7 @@ class Arm(NamedTuple):
 
     @property
     def makes_copies(self) -> bool:
-        return bool(self.settings and (self.settings.policy or choices_of(self.settings)))
+        return bool(self.settings and (not class_edits(self.settings) or choices_of(self.settings)))
 
     @property
     def searched(self) -> bool:

@@ -58,7 +58,7 @@ class Copier:
         if settings is None:
             return corpus.originals
         augmenter, shaping = self._augmenter(settings)
-        taught = class_edits(settings) or settings.soft_labels
+        taught = class_edits(augmenter.settings) or settings.soft_labels
         key = digest(shaping, corpus.key, taught and self._sources.digest)
         if (stored := self._store.get(key)) is None:
             families = self._taught(augmenter, corpus) if taught else self._copied(augmenter, shaping, corpus)

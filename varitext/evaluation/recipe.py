@@ -39,6 +39,8 @@ def _values(arm: Arm, shared: Settings, reading: ReadOptions) -> dict[str, Any]:
     values, defaults = settings.to_dict() | reading.to_dict(), Settings().to_dict() | ReadOptions().to_dict()
     values = {name: value for name, value in values.items() if value != defaults[name] or name in stated}
     values.pop("device", None)
+    if arm.settings and not arm.makes_copies:
+        values.pop("copies", None)
     if not settings.filtered:
         del values["min_similarity"]
         values["no_filter"] = True
