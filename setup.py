@@ -17,7 +17,7 @@ EXTRAS["test"] = [
     *["duckdb", "hypothesis", "moto[server]", "mypy", "openpyxl", "playwright", "pytest", "ruff", "scikit-learn"],
     *["import-linter", "sentence-transformers"],
 ]
-EXTRAS["benchmarks"] = [*EXTRAS["test"], "fast-aug", "nlpaug"]
+EXTRAS["benchmarks"] = [*EXTRAS["test"], "fast-aug", "nlpaug", "setfit"]
 
 setup(
     name="varitext",

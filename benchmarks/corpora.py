@@ -33,6 +33,7 @@ CORPORA = {
     "SUBJ": Corpus("benchmarks/subj.all", reading=LATIN),
     "TREC": Corpus("benchmarks/TREC.train.all", "benchmarks/TREC.test.all", reading=LATIN),
     "BANKING77": Corpus("real/banking77/train.csv", "real/banking77/test.csv", names={"category": "label"}),
+    "SNIPS": Corpus(*(f"real/snips/{split}" for split in ("train", "test", "dev"))),
     "GoEmotions": Corpus("real/goemotions/dev.tsv", reading=ReadOptions(columns="text,label,id")),
     "TweetEval": Corpus("real/tweets/val_text.txt"),
     "IMDb": Corpus("real/imdb/train.tsv", names={"Text": "text", "Sentiment": "label"}),
@@ -42,6 +43,9 @@ CORPORA = {
 
 def read(data: Path, name: str, split: str = "train") -> pa.Table:
     corpus = CORPORA[name]
+    if (path := data / getattr(corpus, split)).is_dir():  # Parallel files, with a line for each row.
+        files = {"text": path / "seq.in", "label": path / "label"}
+        return pa.table({column: list(map(str.strip, file.read_text().splitlines())) for column, file in files.items()})
     tables = Inputs(data / getattr(corpus, split), corpus.reading, Settings(split="all"))
     return pa.concat_tables(table for _, table in tables).rename_columns(corpus.names or {})
 

@@ -10,11 +10,13 @@ import varitext
 
 UPDATES, BATCH = 200, 32  # Fixed, so that more rows do not also mean more training.
 
-train = varitext.load(sys.argv[1]).encode_labels()
-if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+train, scored = varitext.load(sys.argv[1]).encode_labels(), "held-out originals"
+if not train.has_class_rows:
+    train, validation = train.split(validation=0.2)
+elif "split" in train.column_names:  # All training rows shaped the rows of classes, so only the input can hold any out.
     validation = varitext.load(sys.argv[1], split="validation").encode_labels()
 else:
-    train, validation = train.split(validation=0.2)
+    validation, scored = train.originals(), "training originals; give the input a split column to hold some out"
 vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(train.originals()["text"])
 features, labels = vectorizer.transform(train["text"]), np.array(train["label"])
 weights = np.array(train["aug_weight"]) * train.loss_scale
@@ -24,4 +26,4 @@ for rows in np.random.default_rng(0).integers(len(train), size=(UPDATES, BATCH))
     model.partial_fit(features[rows], labels[rows], range(len(train.classes)), sample_weight=weights[rows])
 
 accuracy = model.score(vectorizer.transform(validation["text"]), validation["label"])
-print(f"accuracy {accuracy:.2f} on {len(validation)} held-out originals")
+print(f"accuracy {accuracy:.2f} on {len(validation)} {scored}")

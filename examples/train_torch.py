@@ -13,11 +13,13 @@ from varitext.training import consistency_loss, mtv_loss
 
 UPDATES, FAMILIES, BUCKETS = 100, 8, 2**15  # Fixed updates, so that more rows do not also mean more training.
 
-train = varitext.load(sys.argv[1]).encode_labels()
-if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+train, scored = varitext.load(sys.argv[1]).encode_labels(), "held-out originals"
+if not train.has_class_rows:
+    train, validation = train.split(validation=0.2)
+elif "split" in train.column_names:  # All training rows shaped the rows of classes, so only the input can hold any out.
     validation = varitext.load(sys.argv[1], split="validation").encode_labels()
 else:
-    train, validation = train.split(validation=0.2)
+    validation, scored = train.originals(), "training originals; give the input a split column to hold some out"
 model = torch.nn.EmbeddingBag.from_pretrained(torch.zeros(BUCKETS, len(train.classes)), freeze=False, mode="sum")
 optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
 
@@ -45,4 +47,4 @@ for batch in itertools.islice(batches(stream), UPDATES):
     optimizer.step()
 
 right = predict(text or "" for text in validation["text"]).argmax(dim=1) == torch.tensor(validation["label"])
-print(f"accuracy {right.float().mean():.2f} on {len(validation)} held-out originals")
+print(f"accuracy {right.float().mean():.2f} on {len(validation)} {scored}")

@@ -12,11 +12,13 @@ UPDATES = 40  # Fixed, so that more rows do not also mean more training.
 name = sys.argv[2] if sys.argv[2:] else "sentence-transformers/all-MiniLM-L6-v2"
 
 set_seed(0)
-train = varitext.load(sys.argv[1]).encode_labels()
-if train.has_class_rows:  # All training rows shaped those, so the input's split column must name the validation rows.
+train, scored = varitext.load(sys.argv[1]).encode_labels(), "held-out originals"
+if not train.has_class_rows:
+    train, validation = train.split(validation=0.2)
+elif "split" in train.column_names:  # All training rows shaped the rows of classes, so only the input can hold any out.
     validation = varitext.load(sys.argv[1], split="validation").encode_labels()
 else:
-    train, validation = train.split(validation=0.2)
+    validation, scored = train.originals(), "training originals; give the input a split column to hold some out"
 tokenizer = AutoTokenizer.from_pretrained(name)
 model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(train.classes))
 
@@ -36,4 +38,4 @@ with tempfile.TemporaryDirectory() as folder:
     predicted = trainer.predict(tokenized(validation))
 
 accuracy = (predicted.predictions.argmax(axis=1) == predicted.label_ids).mean()
-print(f"accuracy {accuracy:.2f} on {len(validation)} held-out originals")
+print(f"accuracy {accuracy:.2f} on {len(validation)} {scored}")

@@ -57,6 +57,8 @@ def fit_softmax(
 
     features = design.dense
 
+    features = design.dense
+
     def tensor(values: object) -> torch.Tensor:
         return torch.tensor(np.array(values), dtype=features.dtype, device=features.device)
 

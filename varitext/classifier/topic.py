@@ -85,6 +85,8 @@ def _closeness(vectors: np.ndarray, words: sparse.csr_array, count: int) -> np.n
     shared = DENSE_CONTRAST * dense @ dense[:count].sum(0) + WORD_CONTRAST * (words @ apart - usual @ apart)
     with_itself = words[:count].power(2).sum(1) - 2 * words[:count] @ usual + usual @ usual
     shared[:count] -= DENSE_CONTRAST + WORD_CONTRAST * with_itself
+    # The error of a small pool's mean makes the originals look alike, by about this much.
+    nearest[:count] -= (1 + DENSE_CONTRAST + WORD_CONTRAST * (1 - usual @ usual)) / (len(dense) - count)
     return nearest + shared / (count - (np.arange(len(dense)) < count))
 
 

@@ -23,7 +23,8 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
     if wanted == EVERY_SPLIT or (is_augmented and not manifest.counts.get("left_out/split")):
         return parts + made
     if column is None:
-        raise UserError(f"{snapshot.folder.url} has no split column to find {split!r} in. Use .split() to make one.")
+        remedy = "Give the input one, and run it again" if manifest.class_rows else "Use .split() to make one"
+        raise UserError(f"{snapshot.folder.url} has no split column to find {split!r} in. {remedy}.")
     columns, settings = Columns((), None, None, column), Settings(split=wanted)
     parts = [
         p.narrowed(~Selection(snapshot.read(p.originals, [column]), columns, settings).in_other_split()) for p in parts

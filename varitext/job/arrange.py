@@ -66,16 +66,11 @@ def arrange(job: Job, read: Iterable[Source | PoolFile]) -> list[tuple[int, Erra
     folder.write(DRAFT, draft.encode())
     shape = Shape(encode_schema(schema), columns._asdict()).save(folder)
     pool = sorted((file for file in read if isinstance(file, PoolFile)), key=lambda file: file.url)
-    return errands(
-        job,
-        tasks,
-        draft,
-        Summary(
-            shape,
-            held_out=[keys for file in pool for keys in file.held_out],
-            pool_slices=[Piece(file.url, file.url, part) for file in pool for part in file.slices],
-        ),
-    )
+    known = Summary(shape, held_out=[keys for file in pool for keys in file.held_out])
+    for file in pool:
+        known.pool_slices += [Piece(file.url, file.url, part) for part in file.slices]
+        known.candidates.counts.update(file.skipped)
+    return errands(job, tasks, draft, known)
 
 
 def _fixed_checker(job: Job, previous: Manifest | None) -> Checker | None:

@@ -42,6 +42,7 @@ class PoolFile:
     url: str
     slices: list[Slice]
     held_out: list[np.ndarray]
+    skipped: Counter[str]
 
 
 def list_readings(job: Job) -> list[tuple[int, Reading]]:
@@ -56,8 +57,8 @@ def ingest(job: Job, reading: Reading) -> Source | PoolFile:
     file, folder = reading.file, job.folder
     if reading.is_pool:
         keys: list[np.ndarray] = []
-        tables = pool_tables(file, job.read_options, job.settings, job.text_columns, keys)
-        return PoolFile(file.url, _stage(job, reading, tables, ["text"]), keys)
+        tables = pool_tables(file, job.read_options, job.settings, job.text_columns, keys, skipped := Counter[str]())
+        return PoolFile(file.url, _stage(job, reading, tables, ["text"]), keys, skipped)
     if file.size < _COST_OF_A_FILE:
         return _read_unchanged(job, reading)
     key = digest(

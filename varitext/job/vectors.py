@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Iterable
+from typing import Any
 
 from varitext.encoder import load_encoder
 from varitext.job.description import Job
@@ -18,8 +19,11 @@ def encoder_store(job: Job) -> Store:
     """The model is loaded only if a text is new."""
     settings = job.settings
     encoder = functools.partial(load_encoder, str(settings.encoder), settings.device, settings.precision)
-    name = f"{job.fingerprint.get('encoder_revision', '')[:16]}-{job.fingerprint['precision']}"
-    return _store(job, name, lambda sides: encoder().embed(sides[0].to_arrow()))
+    return _store(job, encoder_name(job.fingerprint), lambda sides: encoder().embed(sides[0].to_arrow()))
+
+
+def encoder_name(fingerprint: dict[str, Any]) -> str:
+    return f"{fingerprint.get('encoder_revision', '')[:16]}-{fingerprint['precision']}"
 
 
 def classifier_store(job: Job, model: Model) -> Store:

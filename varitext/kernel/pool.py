@@ -50,10 +50,15 @@ def vectors_of(candidates: pa.Table) -> np.ndarray:
 
 
 def pool_tables(
-    file: InputFile, reading: ReadOptions, settings: Settings, text: Sequence[str], held_out: list[np.ndarray]
+    file: InputFile,
+    reading: ReadOptions,
+    settings: Settings,
+    text: Sequence[str],
+    held_out: list[np.ndarray],
+    skipped: Counter[str] | None = None,
 ) -> Iterator[pa.Table]:
     """A file's texts, as the column `text`. The keys of its own test rows are added to `held_out`."""
-    for table, names in text_tables(file, reading, text, "unlabelled"):
+    for table, names in text_tables(file, reading, text, "unlabelled", skipped):
         split = find_column(table.schema, settings.split_column or "split")
         held_out.append(Selection(table, Columns(tuple(names), None, None, split), settings).held_out_keys())
         yield pa.table({"text": as_text(table[names[0]].combine_chunks()).cast(pa.string())})

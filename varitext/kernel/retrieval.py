@@ -33,7 +33,7 @@ class Retrieval:
         if pool.rows is not None:
             self.rows = pool.rows.take(on_topic(originals, pool.rows["text"].to_pylist(), vectors_of(pool.rows)))
             self._texts, self._vectors = self.rows["text"].to_pylist(), vectors_of(self.rows)
-        unseen = drops.pop("rows", 0) - drops.total() - found
+        unseen = drops.pop("rows", 0) + drops["malformed"] - drops.total() - found
         drops.update({"surplus" if found == pool.limit else "duplicate": unseen, "off_topic": found - len(self._texts)})
         self.counts = Counter({f"dropped/{reason}/retrieve": count for reason, count in drops.items()})
 

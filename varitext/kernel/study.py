@@ -1,5 +1,6 @@
 """In one process, the steps by which the job learns from a corpus as a whole."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -42,15 +43,16 @@ def study(
     whole = whole._replace(checker=given or (fit_checker(census, embed) if with_checker else None), teacher=given)
     if class_edits(settings) or (settings.soft_labels and not given):
         school, found = School(census, whole, settings, embed), pool.Candidates()
-        query = school.query() if files else None
+        query, skipped = school.query() if files else None, Counter[str]()
         for file in files:
             first_row = 0
-            for table in pool.pool_tables(file, reading, settings, whole.columns.text, []):
+            for table in pool.pool_tables(file, reading, settings, whole.columns.text, [], skipped):
                 for start in range(0, len(table), _TEXTS_AT_ONCE):
                     assert query
                     part = pool.score(table.slice(start, _TEXTS_AT_ONCE), file.url, first_row + start, query, embed)
                     found = pool.merge([found, part])
                 first_row += len(table)
+        found.counts.update(skipped)
         lessons = school.teach(read_descriptions(settings), found, schema)
     teacher, lessons.notes = lessons.teacher or given, notes + lessons.notes
     return whole._replace(

@@ -69,10 +69,8 @@ def _apply(folder: Folder, manifest: Manifest) -> None:
     folder.write(MANIFEST, manifest.encode(), durable=True)
     kept = {retired_path(path) for path in manifest.retired}
     folder.remove(path for path in folder.paths(RETIRED) if path not in kept)
-    folder.remove(
-        folder.paths(paths.BLOBS)
-        - {f"{paths.BLOBS}/{name}" for name in (manifest.held_out.digest, manifest.checker and manifest.checker.digest)}
-    )
+    blobs = manifest.held_out.digest, manifest.teacher, manifest.checker and manifest.checker.digest
+    folder.remove(folder.paths(paths.BLOBS) - {f"{paths.BLOBS}/{name}" for name in blobs})
     folder.remove(folder.paths(paths.VECTORS).difference(manifest.vectors))
     folder.remove([paths.DAMAGE, COMMIT])
     clear_staging(folder)

@@ -1,6 +1,7 @@
 """Files of which only the texts count. They may be of another format than the corpus, and have other columns."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from varitext.tables.intake import text_of
 
 
 def text_tables(
-    file: InputFile, reading: ReadOptions, text: Sequence[str], role: str
+    file: InputFile, reading: ReadOptions, text: Sequence[str], role: str, skipped: Counter[str] | None = None
 ) -> Iterator[tuple[pa.Table, list[str]]]:
     """Each table, with its text columns. Where the corpus's options do not fit the file, it is read as it comes."""
     reading, plain = reading.replace(drop_columns=()), ReadOptions(encoding=reading.encoding, bad_rows=reading.bad_rows)
@@ -28,7 +29,8 @@ def text_tables(
         except UserError as error:
             errors.append(error)
         else:
-            return ((table, _text_columns(table, text, file.url, role)) for table in read_tables(file, options))
+            tables = read_tables(file, options, None if skipped is None else lambda _: skipped.update(["malformed"]))
+            return ((table, _text_columns(table, text, file.url, role)) for table in tables)
     raise errors[0]
 
 

@@ -1,0 +1,1 @@
+"""What `describe`, `retrieve` and `--soft-labels` gain, and what they cost."""
