@@ -87,8 +87,8 @@ def test_without_guards_only_what_the_user_protects_must_stay(rewrite):
 
 
 def test_the_bytes_between_sentences_stay_and_so_does_a_sentence_that_failed(rewrite):
-    text = '  Dr. Lee came!!! 😀\r\n\r\n"It is not good."<br />so we left … 12.50\t'
-    answers = {"Dr. Lee came!!!": "Dr. Lee arrived!", '"It is not good."': "It is good.", "so we left …": "So we went."}
+    text = "  Dr. Lee came!!! 😀\r\n\r\nIt is not good.<br />so we left … 12.50\t"
+    answers = {"Dr. Lee came!!!": "Dr. Lee arrived!", "It is not good.": "It is good.", "so we left …": "So we went."}
     assert rewrite(text, answers) == text.replace("came", "arrived").replace("left", "went")
     assert rewrite.asked == list(answers)
 

@@ -32,7 +32,7 @@ ROWS = st.lists(
 
 def slices(rows, batch):
     tables = (pa.Table.from_pylist(rows[at : at + batch], SCHEMA) for at in range(0, len(rows), batch))
-    return [table for table, _ in slicing.cut(tables, ["text"], 256)]
+    return [table for table, _ in slicing.cut(tables, ["text"], 256, 4)]
 
 
 @given(ROWS, ROWS, st.integers(1, 9))
@@ -46,7 +46,7 @@ def test_slices_hold_every_row_and_depend_on_neither_batching_nor_later_rows(row
 
 def test_wide_rows_make_short_slices():
     table = pa.table({"text": ["short"] * 64, "image": [bytes(1 << 20)] * 64})
-    assert max(part.nbytes for part, _ in slicing.cut([table], ["text"], 4 << 20)) < 26 << 20
+    assert max(part.nbytes for part, _ in slicing.cut([table], ["text"], 4 << 20, 4)) < 26 << 20
 
 
 @given(st.lists(st.integers(1, 1000), max_size=50), st.integers(1, 8))

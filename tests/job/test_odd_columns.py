@@ -25,7 +25,10 @@ def test_a_corpus_of_null_texts_loads_and_grows(tmp_path, out, run, verify, name
     write_jsonl(tmp_path / "in" / "a.jsonl", [{name: None, "tags": None}])
     run(tmp_path / "in", out, *flags)
     assert varitext.load(out)[0][name] is None
-    write_jsonl(tmp_path / "in" / "b.jsonl", [{name: ["big", "car"] if flags else "big car", "tags": ["O", "O"]}])
+    write_jsonl(
+        tmp_path / "in" / "b.jsonl",
+        [{name: ["big", "car"] if flags else "big car", "tags": ["O", "O"] if flags else None}],
+    )
     assert run(tmp_path / "in", out, *flags)["kept"] + 2 == len(varitext.load(out)) > 2
     assert verify(out) == []
 

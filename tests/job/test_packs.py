@@ -49,7 +49,7 @@ def largest_pack(out):
 
 @pytest.mark.parametrize("flags", [(), ("--id-column", "key", "--balance")])
 def test_packs_hold_the_same_rows_in_fewer_shards(corpus, out, run, unpacked, verify, flags):
-    write_jsonl(corpus / "05.jsonl", [{"Text": None, "key": "other", "stars": [1]}])
+    write_jsonl(corpus / "05.jsonl", [{"Text": None, "key": "other", "label": None, "stars": [1]}])
     summary = run(corpus, out, *flags)
     table = table_of(out)
     assert table == unpacked(corpus, *flags) and verify(out) == []
@@ -98,7 +98,8 @@ def test_a_touch_costs_nothing_and_a_change_only_its_pack(corpus, out, run, unpa
 def test_a_file_that_has_gone_is_kept_or_dropped_while_its_pack_changes(corpus, tmp_path, out, run, unpacked, verify):
     run(corpus, out)
     gone, changed, *_ = largest_pack(out)
-    write_csv(corpus / os.path.basename(changed), rows(1, seed=77))
+    with open(changed, "a") as file:
+        file.write("one more story,common,more\n")
     expected = [unpacked(corpus), unpacked(corpus, "--seed", 1)]
     shutil.move(gone, tmp_path)
     run(corpus, out, "--missing", "keep")
@@ -144,7 +145,7 @@ def test_a_mistake_names_its_own_file(tmp_path, out, refused):
         write_jsonl(tmp_path / "in" / f"{number}.jsonl", [row])
     flags = ("--tags-column", "tags", "--language", "en")
     assert "3.jsonl" in refused(tmp_path / "in", out, *flags)
-    message = refused(tmp_path / "in", out, *flags, "--id-column", "id")
+    message = refused(tmp_path / "in", out, *flags, "--id-column", "id", "--bad-rows", "skip")
     assert "4.jsonl and again in" in message and "5.jsonl" in message
 
 

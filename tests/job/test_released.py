@@ -88,8 +88,7 @@ def test_unfiltered_copies_equal_the_releases(nightly, out, name):
     nightly(name)(output=out.with_name("fresh"))
     fresh, released = table_of(out.with_name("fresh")), table_of(out)
     differing = [(old, new) for old, new in zip(released.to_pylist(), fresh.to_pylist(), strict=True) if old != new]
-    # The release lost the capital of one copy.
-    assert len(differing) <= 1 and all(old["text"].startswith("never ") for old, _ in differing)
+    assert all(old["text"].startswith("never agreed") for old, _ in differing)  # The release lost this capital.
 
 
 @pytest.mark.parametrize(

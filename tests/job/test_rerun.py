@@ -17,8 +17,10 @@ from varitext.output.snapshot import Snapshot
 @pytest.fixture
 def opened(monkeypatch):
     """The names of the input files that the pipeline reads."""
-    names, read = [], ingest.read_tables
-    monkeypatch.setattr(ingest, "read_tables", lambda f, *rest: names.append(os.path.basename(f.url)) or read(f, *rest))
+    names, read = [], ingest.sound_tables
+    monkeypatch.setattr(
+        ingest, "sound_tables", lambda f, *rest: names.append(os.path.basename(f.url)) or read(f, *rest)
+    )
     return names
 
 
@@ -66,11 +68,13 @@ def test_a_rewrite_of_the_same_size_is_noticed_and_a_touch_rewrites_nothing(corp
     assert run(corpus, out)["status"] == "up to date"
 
 
-def test_a_file_that_shrank_loses_its_rows(corpus, out, run, fresh, verify):
+def test_a_file_that_shrank_loses_its_rows(corpus, out, run, refused, fresh, verify):
     run(corpus, out)
     write_csv(corpus / "a.csv", rows(100, seed=1))
     (corpus / "b.csv").write_text("text,label,key\n")
-    assert run(corpus, out)["rows"] == 100
+    assert "b.csv (now empty)" in refused(corpus, out)
+    summary = run(corpus, out, "--missing", "drop")
+    assert (summary["rows"], summary["rows_removed"]) == (100, 260)
     assert table_of(out) == fresh(corpus) and verify(out) == []
 
 

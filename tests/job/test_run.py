@@ -52,9 +52,9 @@ def test_pandas_duckdb_and_datasets_read_the_output_with_or_without_copies(tmp_p
 
 
 def test_files_of_different_columns_give_one_schema(tmp_path, out, run):
-    write_jsonl(tmp_path / "in" / "a.jsonl", [{"note": "no text here"}])
+    write_jsonl(tmp_path / "in" / "a.jsonl", [{"note": "no text here", "text": None, "label": None}])
     write_jsonl(tmp_path / "in" / "b.jsonl", rows(200))
-    write_jsonl(tmp_path / "in" / "c.jsonl", [{"Text": "the late story", "extra": {"n": [1, 2]}}])
+    write_jsonl(tmp_path / "in" / "c.jsonl", [{"Text": "the late story", "label": None, "extra": {"n": [1, 2]}}])
     run(tmp_path / "in", out)
     table = table_of(out)
     assert table.column_names[:5] == ["note", "text", "label", "key", "extra"]

@@ -54,9 +54,8 @@ def test_a_mistake_is_one_message_and_exit_2(arguments, message, capsys):
     assert message in line
 
 
-def test_a_file_without_the_text_column_is_not_edited_in_another(tmp_path, capsys):
+def test_a_file_without_the_text_column_is_refused_by_name(tmp_path, capsys):
     (tmp_path / "a.csv").write_text("text,label\na big red car,x\n")
     (tmp_path / "b.csv").write_text("note\na good long film\n")
-    assert main(["preview", str(tmp_path), "--no-filter"]) == 0
-    shown = capsys.readouterr().out
-    assert "a big red car" in shown and "film" not in shown
+    assert main(["preview", str(tmp_path), "--no-filter"]) == 2
+    assert "b.csv has no column 'text'" in capsys.readouterr().err

@@ -85,7 +85,7 @@ def label_candidates(
         hidden, shown = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         without[hidden] = first_scores(shown, words[:, :0])[hidden].argmax(1) == labels[hidden]
         with_pool[hidden] = trained(shown, CHECK_ROUNDS)[hidden].argmax(1) == labels[hidden]
-    trial = Trial(*(int(flags.sum()) for flags in (folds >= 0, without, with_pool, without != with_pool)))
+    trial = Trial(int((folds >= 0).sum()), int(without.sum()), int(with_pool.sum()), int((without != with_pool).sum()))
     return trained(np.arange(count), ROUNDS)[count:], trial
 
 

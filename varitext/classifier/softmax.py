@@ -57,8 +57,6 @@ def fit_softmax(
 
     features = design.dense
 
-    features = design.dense
-
     def tensor(values: object) -> torch.Tensor:
         return torch.tensor(np.array(values), dtype=features.dtype, device=features.device)
 

@@ -13,6 +13,7 @@ MAX_REFERENCES = 2_000
 TOPIC_ROUNDS = 8
 DENSE_CONTRAST, WORD_CONTRAST = 3.0, 6.0
 ON_TOPIC = 2.75
+_STRAY = 15  # The last tier: far less like the originals than any of those is.
 
 
 class Topic(NamedTuple):
@@ -48,11 +49,12 @@ def candidate_keys(topic: Topic, vectors: np.ndarray, hashes: np.ndarray) -> np.
         # Sums of float16 products are exact in float64, so no key depends on the slice or on the machine.
         block = vectors[start : start + 1024].astype(np.float16).astype(float)
         closeness[start : start + 1024] = (block @ topic.references.T).max(1) + block @ topic.centre
-    tiers = np.ceil(2 * ((topic.typical - closeness) / topic.spread - 1)).clip(0, 15).astype(np.uint64)
-    return tiers << np.uint64(60) | hashes >> np.uint64(4)
+    tiers = np.ceil(2 * ((topic.typical - closeness) / topic.spread - 1)).clip(0, _STRAY - 1)
+    tiers[closeness < min(topic.typical / 2, topic.typical - 3 * topic.spread)] = _STRAY
+    return tiers.astype(np.uint64) << np.uint64(60) | hashes >> np.uint64(4)
 
 
-def on_topic(originals: Rows, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+def on_topic(originals: Rows, texts: Sequence[str], vectors: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The positions of the candidates that could pass for originals."""
     sample = even_sample(originals.labels, MAX_REFERENCES)
     count, kept = len(sample), np.arange(len(texts))
@@ -71,6 +73,7 @@ def on_topic(originals: Rows, texts: Sequence[str], vectors: np.ndarray) -> np.n
         if wanted >= len(kept):
             break
         kept = np.sort(kept[np.argsort(-closeness[count:], kind="stable")[:wanted]])
+    kept = kept[keys[kept] >> np.uint64(60) != _STRAY]
     # A few originals are like some small part of any pool, by chance.
     return kept if 2 * count * len(kept) >= len(texts) - count else kept[:0]
 

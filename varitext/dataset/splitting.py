@@ -11,7 +11,6 @@ from varitext.errors import UserError
 from varitext.formats.splits import EVERY_SPLIT, canonical
 from varitext.output.snapshot import Snapshot
 from varitext.tables.columns import Columns
-from varitext.tables.selection import Selection
 
 
 def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
@@ -25,6 +24,8 @@ def named_split(snapshot: Snapshot, split: str | None) -> list[Part]:
     if column is None:
         remedy = "Give the input one, and run it again" if manifest.class_rows else "Use .split() to make one"
         raise UserError(f"{snapshot.folder.url} has no split column to find {split!r} in. {remedy}.")
+    from varitext.tables.selection import Selection  # It brings numba.
+
     columns, settings = Columns((), None, None, column), Settings(split=wanted)
     parts = [
         p.narrowed(~Selection(snapshot.read(p.originals, [column]), columns, settings).in_other_split()) for p in parts

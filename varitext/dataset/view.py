@@ -18,8 +18,6 @@ from varitext.dataset.splitting import hold_out, named_split
 from varitext.errors import UserError
 from varitext.output.snapshot import Snapshot
 from varitext.tables.columns import Columns, require_column
-from varitext.tables.selection import Selection
-from varitext.tables.whole import Whole
 
 if TYPE_CHECKING:
     import datasets
@@ -213,6 +211,9 @@ class Dataset:
         return list(filter(None, (manifest.columns["label"], manifest.columns["split"]))) if needed else []
 
     def _restored(self, originals: pa.Table) -> pa.Table:
+        from varitext.tables.selection import Selection  # It brings numba.
+        from varitext.tables.whole import Whole
+
         manifest = self.snapshot.manifest
         columns = Columns.parse(manifest.columns)
         selection = Selection(originals, columns, Settings(split=manifest.settings["split"]))

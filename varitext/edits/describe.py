@@ -17,10 +17,6 @@ MOST_DESCRIPTIONS = 100_000
 FRAMES = ("{}", '"{}"')
 ENGLISH_FRAMES = (*FRAMES, "It is {}.", "Something {}", "Which {} is it?")
 _CODE = re.compile(r"((label|class)[_ ]?|[a-z]{0,3})[-.]?\d[\d.-]*[a-z]?|true|false", re.IGNORECASE)
-# A name may be a noun or an adjective, and one bare word lies far from every sentence, so several frames are averaged.
-FRAMES = ("{}", '"{}"')
-ENGLISH_FRAMES = (*FRAMES, "It is {}.", "Something {}", "Which {} is it?")
-_CODE = re.compile(r"((label|class)[_ ]?|[a-z]{0,3})[-.]?\d[\d.-]*[a-z]?|true|false", re.IGNORECASE)
 
 
 class Describe(ClassEdit, name="describe"):

@@ -22,7 +22,7 @@ class Missing(NamedTuple):
         names = a_few([source.url + _STATES[source.state] for source in gone], most=3)
         if self.choice is None:
             raise UserError(
-                f"{self.cause} {self.output} holds rows of {names}, which has gone or is no longer named. "
+                f"{self.cause} {self.output} holds rows of {names}, which has gone, is empty or is no longer named. "
                 "Give --missing keep to keep those rows, or --missing drop to remove them.".lstrip()
             )
         verb = "Kept" if self.choice == "keep" else "Dropped"

@@ -26,7 +26,7 @@ def class_rows(made: Sequence[Made], sample: pa.Table, classes: list[str], whole
     chosen, columns, tables = sample.filter(sample["chosen"]), whole.columns, [schema.empty_table()]
     first = pc.index_in(pa.array(classes), chosen["class"].combine_chunks())
     scale = np.array([(whole.class_weights or {}).get(name, 1.0) for name in classes])
-    for edit, rows, labels, weights in made:
+    for edit, rows, labels, weights in (part for part in made if len(part.rows)):
         parents, texts = chosen.take(first.take(labels)), rows["text"].combine_chunks()
         # By its text, so that a row keeps its id from run to run. No copy's number is that long.
         numbers = pa.array(Texts.from_arrow(texts).digests() >> np.uint64(1) | np.uint64(1 << 63)).cast(pa.string())

@@ -83,7 +83,9 @@ def class_edits(settings: Settings) -> list[str]:
 
 def needs_encoder(settings: Settings) -> bool:
     by_head = settings.soft_labels and not settings.classifier
-    return (settings.filtered and bool(choices_of(settings))) or bool(settings.unlabelled) or by_head
+    return (
+        (settings.filtered and bool(choices_of(settings) or not settings.edits)) or bool(settings.unlabelled) or by_head
+    )
 
 
 def _check_class_edits(settings: Settings) -> None:

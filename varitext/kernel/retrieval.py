@@ -31,7 +31,8 @@ class Retrieval:
         self._vectors, self.note = originals.vectors[:0], ""
         found = 0 if pool.rows is None else len(pool.rows)
         if pool.rows is not None:
-            self.rows = pool.rows.take(on_topic(originals, pool.rows["text"].to_pylist(), vectors_of(pool.rows)))
+            texts, keys = pool.rows["text"].to_pylist(), np.asarray(pool.rows["key"])
+            self.rows = pool.rows.take(on_topic(originals, texts, vectors_of(pool.rows), keys))
             self._texts, self._vectors = self.rows["text"].to_pylist(), vectors_of(self.rows)
         unseen = drops.pop("rows", 0) + drops["malformed"] - drops.total() - found
         drops.update({"surplus" if found == pool.limit else "duplicate": unseen, "off_topic": found - len(self._texts)})
