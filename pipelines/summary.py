@@ -11,6 +11,7 @@ from varitext.kernel.teachers import FEWEST_A_CLASS, FEWEST_ROWS
 from varitext.languages import get_language
 from varitext.output.folder import BAD_ROWS
 from varitext.output.manifest import Manifest
+from varitext.tables.columns import Columns
 
 _UPGRADE = (
     "{:,} rows keep the copies that an earlier varitext made. New rows get today's edits and defaults; "
@@ -147,6 +148,7 @@ def _label_check(manifest: Manifest) -> str | None:
 
 
 def _columns(columns: dict[str, Any], unlabelled: int) -> str:
+    columns = columns | {"offsets": [name for name in Columns.parse(columns).moved if name != columns.get("spans")]}
     parts = [
         f"{part} in {', '.join(map(repr, names if isinstance(names, list) else [names]))}"
         for part, names in columns.items()

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from varitext.errors import UserError, first_line
 from varitext.text.labels import Labels
-from varitext.text.marks import occurrences
+from varitext.text.occurrences import occurrences
 from varitext.text.texts import Texts
 
 Span = tuple[int, int]

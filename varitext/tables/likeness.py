@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from varitext.tables.cells import Number
-from varitext.text.marks import occurrences
+from varitext.text.occurrences import occurrences
 
 SURE = 6  # The points at which a finding counts. A match that chance explains more easily earns fewer.
 SHORTEST_EMBEDDING = 64

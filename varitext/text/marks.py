@@ -11,6 +11,7 @@ from varitext.config.settings import Settings
 from varitext.languages import Language
 from varitext.text import words as w
 from varitext.text.labels import Labels
+from varitext.text.occurrences import occurrences
 from varitext.text.scanner import CUT
 from varitext.text.texts import Texts
 
@@ -62,14 +63,6 @@ class Marker:
         by_byte = np.zeros(len(texts.data), np.int16)
         by_byte[np.flatnonzero(starts_character)] = marks[:-1]
         return by_byte
-
-
-def occurrences(text: str, phrase: str) -> list[int]:
-    """Each place at which the phrase begins, overlapping ones too."""
-    places, at = [], -1
-    while (at := text.find(phrase, at + 1)) >= 0:
-        places.append(at)
-    return places
 
 
 def _spans(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:
