@@ -20,6 +20,7 @@ from benchmarks.corpora import read
 from benchmarks.peers import EDITS, ENCODER, SENTIMENT_JUDGE, THRESHOLD, nlpaug_edit
 from varitext import Augmenter
 from varitext.encoder import load_encoder
+from varitext.tables.whole import Whole, columns_of
 
 Row = tuple[str, ...]
 Judge = Callable[[list[Row]], np.ndarray]
@@ -69,10 +70,14 @@ def passes(copies: list[Row], originals: list[Row]) -> np.ndarray:
 
 def measure(data: Path, name: str, rows: int) -> None:
     (columns, model), table = SETS[name], sampled(read(data, name, "test"), rows)
-    judge = model_judge(model) if model else fitted_judge(sampled(read(data, name), MOST_FITTED))
+    training = sampled(read(data, name), 2 * MOST_FITTED)
+    judge = model_judge(model) if model else fitted_judge(training[:MOST_FITTED])
     originals = rows_of(table, columns)
     verdicts = judge(originals)
-    copies = Augmenter(text_column=columns).run(table).copies
+    # The label check gets the head that `run` would fit, from rows that the judge has not seen.
+    augmenter, corpus = Augmenter(text_column=columns), pa.concat_tables([table, training[MOST_FITTED:]])
+    whole, _ = augmenter.study(corpus, None, Whole(columns_of(corpus, augmenter.settings)), with_checker=True)
+    copies = augmenter.run(table, whole=whole).copies
     ours = judge(rows_of(copies, columns)) != verdicts[copies["aug_parent"].cast(pa.int64()).to_numpy()]
     random.seed(0)
     made = [tuple(map(nlpaug_edit(edit), row)) for row in originals for edit in EDITS]

@@ -10,12 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import torch
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
 from benchmarks.teaching.draws import POOLS, Bench, Draw, run_parts
 from benchmarks.timing import print_table
+from varitext.classifier.softmax import BIAS, Design, fit_softmax
 
 PENALTIES = (0.1, 1, 10, 100, 1000, 10_000)
 Predict = Callable[[list[str]], np.ndarray]
@@ -111,12 +114,15 @@ def student(bench: Bench) -> None:
     """The student is logistic regression on the TF-IDF of words and word pairs."""
 
     def learnt(draw: Draw, texts: list[str], classes: np.ndarray, shares: np.ndarray) -> float:
-        # A soft label is a row for each class, weighted by its probability. Tiny ones only cost time.
-        rows, labels = np.nonzero(shares > shares.sum(1, keepdims=True) / 100)
-        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32).fit(texts)
-        return best(
-            draw, regressions(words.transform, [texts[at] for at in rows], classes[labels], shares[rows, labels])
-        )
+        words, weights = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32), shares.sum(1)
+        design = Design(torch.full((len(texts), 1), BIAS), sparse.csr_array(words.fit_transform(texts)))
+
+        def fitted(penalty: float) -> Predict:
+            # scikit-learn takes no soft labels.
+            table = fit_softmax(design, shares / weights[:, None], [weights], [1 / penalty], 30)[0].numpy().T
+            return lambda texts: classes[(words.transform(texts) @ table[:-1] + BIAS * table[-1]).argmax(1)]
+
+        return best(draw, map(fitted, PENALTIES[2:]))
 
     def scores(name: str, seed: int) -> dict[str, float]:
         draw = bench.draw(name, {"TREC": 20, "SST-2": 50}.get(name, 5), seed)
