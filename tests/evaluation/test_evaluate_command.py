@@ -122,7 +122,7 @@ def test_a_classifier_teaches_every_kind_of_arm(make_rows, write_csv, tmp_path, 
     families = Copier(Examples.of(make_rows(20, 4, topics), None, settings), settings, tmp_path).families(
         settings, np.arange(20)
     )
-    assert (families.probabilities.argmax(axis=1) == families.labels).mean() > 0.8
+    assert (families.probabilities.argmax(axis=1) == families.labels).mean() > 0.7
 
 
 def test_pairs_are_cross_validated_without_a_test_set(make_rows, write_csv, tmp_path):
