@@ -6,6 +6,7 @@ The embedding alone tells neither how near the threshold is nor what has been ga
 import numpy as np
 
 from varitext.agent.observer import Sight, jensen_shannon
+from varitext.checks.label import lead
 
 _EMBEDDING_SCALE = 0.25  # At full size, its hundreds of numbers let the network memorise a small sample.
 
@@ -30,7 +31,7 @@ def describe(
         6 * np.sqrt(divergence) - 1,
         6 * np.sqrt(ceiling) - 1,
         2 * np.minimum(np.sqrt(divergence / (ceiling + 1e-6)), 1.5) - 1,
-        2 * _lead(now.predictions, label) - 1,
+        2 * lead(now.predictions, label) - 1,
         np.log(length / 12),
         2 * np.log(length / np.maximum(original_length, 1)),
         np.log((words[:, 1] + 1) / 10),
@@ -40,7 +41,7 @@ def describe(
         next_divergence, next_cosine, _ = forecast.against(original)
         features += [
             2 * np.tanh(4 * (np.sqrt(next_divergence) - np.sqrt(divergence)) / np.sqrt(ceiling + 1e-3)),
-            np.tanh(4 * _lead(forecast.predictions, label) - 1),
+            np.tanh(4 * lead(forecast.predictions, label) - 1),
             np.tanh(4 * (next_cosine - threshold) / room - 1),
         ]
     return np.concatenate([np.stack(features, axis=1), _EMBEDDING_SCALE * now.states], axis=1, dtype=np.float32)
@@ -50,15 +51,9 @@ def _rival(predictions: np.ndarray, label: np.ndarray) -> np.ndarray:
     return np.where(np.arange(predictions.shape[1]) == label[:, None], -1, predictions).argmax(axis=1)
 
 
-def _lead(predictions: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """By how much the label is more probable than any other."""
-    rows = np.arange(len(label))
-    return predictions[rows, label] - predictions[rows, _rival(predictions, label)]
-
-
 def _tied(predictions: np.ndarray, label: np.ndarray) -> np.ndarray:
     """The nearest predictions at which the label would flip."""
-    tied, rows, half = predictions.copy(), np.arange(len(label)), _lead(predictions, label) / 2
+    tied, rows, half = predictions.copy(), np.arange(len(label)), lead(predictions, label) / 2
     tied[rows, label] -= half
     tied[rows, _rival(predictions, label)] += half
     return tied

@@ -6,14 +6,17 @@ import numpy as np
 
 from varitext.checks import Check, Judge, Round
 from varitext.config.settings import Settings
+from varitext.models.memo import Model
 from varitext.tables.batch import Batch
+from varitext.tables.whole import Teacher
+from varitext.text.texts import Texts
 
 
 class Label(Check):
     """A policy holds its copies to a classifier of its own."""
 
     cost = 200
-    reasons: ClassVar = {"label_changed": "A classifier takes it for another class, and more so than its original."}
+    reasons: ClassVar = {"label_changed": "A classifier is far less sure of its label than of its original's."}
 
     @classmethod
     def is_on(cls, settings: Settings) -> bool:
@@ -27,21 +30,34 @@ class Label(Check):
         classes = np.array([place.get(names, -1) for names in labels.names])[labels.index]
 
         def judge(drawn: Round) -> None:
-            pending = drawn.pending()
-            if len(pending := pending[classes[drawn.rows[pending]] >= 0]):
-                rows, of_copy = np.unique(drawn.rows[pending], return_inverse=True)
-                before = _lead(
-                    checker.probabilities([words.texts.take(rows) for words in batch.sides], embed), classes[rows]
-                )
-                after = _lead(
-                    checker.probabilities([side.take(pending) for side in drawn.sides], embed), classes[rows][of_copy]
-                )
-                drawn.drop(pending[after < np.minimum(before[of_copy], 0)], "label_changed")
+            pending, originals = drawn.pending(), [words.texts for words in batch.sides]
+            copies = [side.take(pending) for side in drawn.sides]
+            drawn.drop(
+                pending[lose_label(checker, embed, originals, classes, copies, drawn.rows[pending])], "label_changed"
+            )
 
         return judge
 
 
-def _lead(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def lose_label(
+    checker: Teacher,
+    embed: Model,
+    originals: list[Texts],
+    classes: np.ndarray,
+    copies: list[Texts],
+    parents: np.ndarray,
+) -> np.ndarray:
+    """Which copies keep under half of their original's lead. `classes` is -1 for an original that goes unchecked."""
+    lost, checked = np.zeros(len(parents), bool), np.flatnonzero(classes[parents] >= 0)
+    if len(checked):
+        rows, of_copy = np.unique(parents[checked], return_inverse=True)
+        before = lead(checker.probabilities([side.take(rows) for side in originals], embed), classes[rows])
+        after = lead(checker.probabilities([side.take(checked) for side in copies], embed), classes[rows][of_copy])
+        lost[checked] = after < np.minimum(before, before / 2)[of_copy]
+    return lost
+
+
+def lead(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """By how much each row's class is more probable than any other."""
     is_label = np.arange(probabilities.shape[1]) == classes[:, None]
     return probabilities[is_label] - np.where(is_label, 0, probabilities).max(axis=1)

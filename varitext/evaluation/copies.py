@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from varitext.checks.label import Label
+from varitext.checks.label import Label, lose_label
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.evaluation.cache import cached_encoder
@@ -117,13 +117,14 @@ class Copier:
                 self._checkers[key] = self._study(augmenter, corpus)[0].checker
             whole = whole._replace(checker=self._checkers[key])
         if copies := [copy for row in rows for copy in made[row]]:
-            parents = rows.repeat([len(made[row]) for row in rows])
+            parents = originals.parents.repeat([len(made[row]) for row in rows])
             doubtful = (whole.held_out or KeySet()).has(keys_of(copies))
             if whole.checker:
-                guesses = whole.checker.probabilities(sides_of(copies), augmenter.embed).argmax(axis=1)
-                truth = np.array(self._examples.classes)[self._examples.labels[parents]]
-                doubtful |= np.array(list(map(as_number, whole.checker.classes)))[guesses] != truth
-            if len(again := np.unique(parents[doubtful])):
+                place = {as_number(name): number for number, name in enumerate(whole.checker.classes)}
+                classes = np.array([place.get(name, -1) for name in self._examples.classes])[originals.labels]
+                sides = sides_of(originals.texts), sides_of(copies)
+                doubtful |= lose_label(whole.checker, augmenter.embed, sides[0], classes, sides[1], parents)
+            if len(again := np.unique(rows[parents[doubtful]])):
                 made = made | self._by_row(self._augment(augmenter, again, whole), again)
         parents = np.r_[originals.parents, originals.parents.repeat([len(made[row]) for row in rows])]
         texts = originals.texts + [copy for row in rows for copy in made[row]]
