@@ -15,6 +15,8 @@ ARGUMENTS = {
     "commands": [],
     "formats": [],
     "overhead": [],
+    "held_out": [],
+    "teaching.speed": [],
     "model_edits": [],
     "policy": ["--sets", "TREC", "--parts", "speed"],
     "incremental": [],

@@ -22,6 +22,8 @@ from cluster_tools import (
     write_reviews,
 )
 
+import varitext
+
 pytestmark = pytest.mark.cluster
 SCRIPT = ROOT / "deploy" / "flink-cluster"
 SMALL = ["--slice-size", "300"]
@@ -73,6 +75,17 @@ def test_start_prints_only_the_options_and_a_second_start_the_same(cluster):
     assert re.fullmatch(r"--runner FlinkRunner --flink_master 127\.0\.0\.1:\d+", " ".join(cluster.options))
     assert cluster.ask("overview")["taskmanagers"] == 2
     assert call(SCRIPT, "start", "--state", cluster.state).stdout.split() == cluster.options
+
+
+def test_flink_retrieves_the_local_runners_rows(on_flink, here, tmp_path):
+    flags = [ROOT / "examples" / "tickets.csv", "--unlabelled", ROOT / "examples" / "logs"]
+    call(*here, "run", *flags, "--output", tmp_path / "local")
+    call(*on_flink, *flags)
+    there, local = (
+        {(row["text"], row["label"]): row["aug_weight"] for row in varitext.load(tmp_path / name)}
+        for name in ("out", "local")
+    )
+    assert len(local) > 120 and there == pytest.approx(local, rel=0.02)
 
 
 @pytest.mark.parametrize("mode", ["random", "policy"])

@@ -44,6 +44,12 @@ def filtered_output(output_of):
 
 
 @pytest.fixture(scope="session")
+def distilled_output(output_of):
+    flags = ["--edits", "describe,retrieve,dropout", "--copies", 1, "--soft-labels"]
+    return output_of(TICKETS, "--unlabelled", TICKETS.with_name("logs"), *flags)
+
+
+@pytest.fixture(scope="session")
 def uneven_corpus(ticket_texts):
     """Sorted by class, with unequal classes, duplicates in other spellings, and rows that get no copy."""
     texts = [*ticket_texts, *(f" {text.upper()}!" for text in ticket_texts[:20]), None, "", "42"]

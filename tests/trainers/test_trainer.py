@@ -47,13 +47,14 @@ def trainer_for(data, folder, output, model=None, consistency=0.0, **arguments):
 
 
 def after_one_exact_step(dataset, folder, consistency=0.0):
-    model, batch = fresh(folder), collate(list(dataset.to_torch(families=True)))
+    model, batch = fresh(folder, len(dataset.classes)), collate(list(dataset.to_torch(families=True)))
     logits, weights = (
         model(**tokenizer(folder)(batch["text"], padding=True, return_tensors="pt")).logits,
         batch["aug_weight"],
     )
-    loss = (cross_entropy(logits, batch["label"], reduction="none") * weights).sum() / weights.sum()
-    scale = len(dataset.originals()) / weights.sum()
+    targets = batch.get("aug_probabilities", batch["label"])
+    loss = (cross_entropy(logits, targets, reduction="none") * weights).sum() / weights.sum()
+    scale = len(batch["parents"].unique()) / weights.sum()
     (loss + consistency * consistency_loss(logits, weights, scale, batch["parents"])).backward()
     torch.optim.SGD(model.parameters(), lr=1.0).step()
     return model.state_dict()
@@ -110,6 +111,25 @@ def test_row_losses_are_the_models_own(tiny_model, tmp_path, head, classes, labe
     outputs = model(torch.tensor([[5, 6, 7], [8, 9, 10]]), labels=torch.tensor(labels))
     losses = trainer_for(None, tiny_model, tmp_path, model).row_losses(outputs.logits, torch.tensor(labels))
     assert (len(losses), losses.mean().item()) == (2, pytest.approx(outputs.loss.item(), rel=1e-5))
+
+
+@pytest.mark.parametrize(("form", "consistency"), [("huggingface", 0), ("families", 5.0)])
+def test_soft_labels_and_rows_of_classes_are_trained_on(distilled_output, tiny_model, tmp_path, form, consistency):
+    dataset = varitext.load(distilled_output).encode_labels()
+    data, model = prepared(dataset, tiny_model, form), fresh(tiny_model, 4)
+    trainer = trainer_for(data, tiny_model, tmp_path, model, consistency, per_device_train_batch_size=1000)
+    assert trainer.train().global_step == 1
+    wanted = after_one_exact_step(dataset, tiny_model, consistency)
+    torch.testing.assert_close(model.state_dict(), wanted, atol=1e-4, rtol=1e-4)
+    families = list(dataset.to_torch(families=True))
+    assert {len(family) for family in families if family[0]["aug_kind"] == "augmented"} == {1}
+
+
+@pytest.mark.parametrize("name", ["sklearn", "torch"])
+def test_examples_hold_nothing_out_of_rows_that_shaped_the_classes(distilled_output, monkeypatch, capsys, name):
+    monkeypatch.setattr(sys, "argv", ["", str(distilled_output)])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / f"train_{name}.py"))
+    assert re.search(r"accuracy (0\.[89]\d|1\.00) on 48 training originals", capsys.readouterr().out)
 
 
 def test_nothing_is_silently_left_out_of_the_loss(uneven_output, tiny_model, tmp_path):
