@@ -13,16 +13,17 @@ UPDATES, BATCH = 200, 32  # Fixed, so that more rows do not also mean more train
 train, scored = varitext.load(sys.argv[1]).encode_labels(), "held-out originals"
 if not train.has_class_rows:
     train, validation = train.split(validation=0.2)
-elif "split" in train.column_names:  # All training rows shaped the rows of classes, so only the input can hold any out.
-    validation = varitext.load(sys.argv[1], split="validation").encode_labels()
-else:
-    validation, scored = train.originals(), "training originals; give the input a split column to hold some out"
+else:  # All training rows shaped the rows of classes, so only the input's split column can hold any out.
+    try:
+        validation = varitext.load(sys.argv[1], split="validation").encode_labels()
+    except varitext.UserError:
+        validation, scored = train.originals(), "training originals; the input has no validation split"
 vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(train.originals()["text"])
 features, labels = vectorizer.transform(train["text"]), np.array(train["label"])
 weights = np.array(train["aug_weight"]) * train.loss_scale
 
 model = SGDClassifier(loss="log_loss", random_state=0)
-for rows in np.random.default_rng(0).integers(len(train), size=(UPDATES, BATCH)):
+for rows in np.random.default_rng(0).choice(np.flatnonzero(labels >= 0), (UPDATES, BATCH)):
     model.partial_fit(features[rows], labels[rows], range(len(train.classes)), sample_weight=weights[rows])
 
 accuracy = model.score(vectorizer.transform(validation["text"]), validation["label"])

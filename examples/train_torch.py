@@ -16,10 +16,11 @@ UPDATES, FAMILIES, BUCKETS = 100, 8, 2**15  # Fixed updates, so that more rows d
 train, scored = varitext.load(sys.argv[1]).encode_labels(), "held-out originals"
 if not train.has_class_rows:
     train, validation = train.split(validation=0.2)
-elif "split" in train.column_names:  # All training rows shaped the rows of classes, so only the input can hold any out.
-    validation = varitext.load(sys.argv[1], split="validation").encode_labels()
-else:
-    validation, scored = train.originals(), "training originals; give the input a split column to hold some out"
+else:  # All training rows shaped the rows of classes, so only the input's split column can hold any out.
+    try:
+        validation = varitext.load(sys.argv[1], split="validation").encode_labels()
+    except varitext.UserError:
+        validation, scored = train.originals(), "training originals; the input has no validation split"
 model = torch.nn.EmbeddingBag.from_pretrained(torch.zeros(BUCKETS, len(train.classes)), freeze=False, mode="sum")
 optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
 

@@ -157,11 +157,41 @@ def test_a_malformed_row_of_the_pool_is_counted(tmp_path, out, run, refused):
     assert run(TICKETS, out, "--unlabelled", path, "--bad-rows", "skip")["dropped"]["malformed"] == 1
 
 
+def retrieved(out):
+    return {row["text"] for row in made(table_of(out), "retrieve")}
+
+
+def test_the_corpus_options_do_not_bend_other_files(tmp_path, out, run, refused):
+    (source := tmp_path / "few.txt").write_text(
+        "".join(f"{row['label']} {row['text']}\n" for row in tickets().to_pylist())
+    )
+    run(source, out, "--format", "labelled", "--unlabelled", LOGS)
+    assert len(retrieved(out)) > 50 and retrieved(out) <= {*MONDAY, *TUESDAY}
+    held = write_csv(tmp_path / "held.csv", [{"text": text, "channel": "web"} for text in MONDAY])
+    (source := tmp_path / "few.tsv").write_text(
+        "".join(f"{row['label']}\t{row['text']}\n" for row in tickets().to_pylist())
+    )
+    run(source, out, "--columns", "label,text", "--unlabelled", LOGS, "--held-out", held, "--overwrite")
+    assert retrieved(out) and not retrieved(out) & set(MONDAY)
+
+
+def test_a_pool_in_the_input_folder_is_no_corpus_and_its_test_rows_stay_out(tmp_path, out, run, verify):
+    write_csv(tmp_path / "in" / "few.csv", [*tickets().to_pylist(), {"text": "Wrong bill.", "label": "Billing"}])
+    marked = [{"text": text, "set": ("train", "test")[at % 2]} for at, text in enumerate(MONDAY)]
+    logs = write_csv(tmp_path / "in" / "logs" / "a.csv", marked).parent
+    (logs / "b.log").write_text("\n\n".join([*TUESDAY, *CLASSES]))
+    summary = run(tmp_path / "in", out, "--unlabelled", logs, "--soft-labels", "--copies", 0)
+    assert summary["rows"] == 49 and summary["dropped"]["blank"] == len(TUESDAY) + 3 and verify(out) == []
+    assert retrieved(out) & set(TUESDAY) and not retrieved(out) & {*MONDAY[1::2], *CLASSES}
+    assert {row["label"] for row in made(table_of(out), "describe")} == set(CLASSES)
+
+
 @pytest.mark.parametrize(
     ("labels", "names"),
     [
         (["card_arrival", "PlayMusic", "__label__top-up", "体育"], ["card arrival", "play music", "top up", "体育"]),
         (["0", "-1", "2.5", "LABEL_0", "C12", "A", "true"], [None] * 7),
+        (["cluster 0", "cluster 1", "noise"], [None, None, "noise"]),
     ],
 )
 def test_a_name_is_read_as_words_unless_it_is_a_code(labels, names):
@@ -231,7 +261,14 @@ def test_a_class_weighs_as_its_originals_did(counts, texts, soft, random):
 
 @given(st.lists(st.integers(0, 30), min_size=1), st.integers(1, 10), st.integers(1, 10))
 def test_candidates_stay_bounded_however_they_merge(keys, size, limit):
-    table = pa.table({"key": keys, "text": ["a"] * len(keys), "source": ["s"] * len(keys), "row": range(len(keys))})
+    table = pa.table(
+        {
+            "key": np.array(keys, np.uint64),
+            "text": ["a"] * len(keys),
+            "source": ["s"] * len(keys),
+            "row": range(len(keys)),
+        }
+    )
     parts = [pool.merge([pool.Candidates(table[at : at + size], limit)]) for at in range(0, len(keys), size)]
     found = pool.merge(parts[::-1]).rows
     assert found["row"].to_pylist() == [keys.index(key) for key in sorted(set(keys))[:limit]]
@@ -269,9 +306,12 @@ def test_the_label_check_keeps_the_head_of_the_first_run(tmp_path, out, capsys):
     assert json.loads((out / "_manifest.json").read_text())["checker"] == head
 
 
-def test_too_few_rows_get_no_label_check(tmp_path, out, capsys):
+def test_too_few_rows_get_no_label_check_until_an_overwrite_finds_enough(tmp_path, out, capsys):
     summary = run_filtered(capsys, write_csv(tmp_path / "a.csv", reviews(40)), out)
     assert summary["label_check"].startswith("off") and "label_changed" not in summary["dropped"]
+    assert (
+        "head" in run_filtered(capsys, write_csv(tmp_path / "a.csv", reviews(200)), out, "--overwrite")["label_check"]
+    )
 
 
 @pytest.mark.slow

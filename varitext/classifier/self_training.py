@@ -44,14 +44,14 @@ def candidate_limit(classes: int) -> int:
 
 
 def label_candidates(
-    originals: Rows, descriptions: Rows, texts: Sequence[str], vectors: np.ndarray
+    originals: Rows, descriptions: Rows, texts: Sequence[str], vectors: np.ndarray, total: int
 ) -> tuple[np.ndarray, Trial]:
-    """The on-topic candidates' probabilities, and what the originals say of the pool."""
+    """The on-topic candidates' probabilities, and what the originals, a sample of `total`, say of the pool."""
     classes = int(originals.labels.max()) + 1
     undecided = np.full((len(texts), classes), 1 / classes, np.float32)
     if not len(texts):
         return undecided, Trial(refusal="off topic")
-    if len(originals.labels) > min(MAX_ORIGINALS, candidate_limit(classes)):
+    if total > min(MAX_ORIGINALS, candidate_limit(classes)):
         return undecided, Trial(refusal="too many originals")
     if len(originals.labels) == classes and not len(descriptions.labels):
         return undecided, Trial(refusal="nothing to check")

@@ -1,10 +1,10 @@
 """Which unlabelled texts are of the same kind as the originals: roughly for each slice, then closely."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from scipy import sparse
 
 from varitext.classifier.teacher import Rows, fit_features, unit
@@ -13,6 +13,7 @@ MAX_REFERENCES = 2_000
 TOPIC_ROUNDS = 8
 DENSE_CONTRAST, WORD_CONTRAST = 3.0, 6.0
 ON_TOPIC = 2.75
+_NO_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 _STRAY = 15  # The last tier: far less like the originals than any of those is.
 
 
@@ -27,7 +28,7 @@ class Topic(NamedTuple):
 
 def repeat_form(text: str) -> str:
     """What to hash, so that texts that differ only in case, numbers or punctuation are one candidate."""
-    return re.sub(r"[\W\d_]+", " ", text.lower()).strip() or text
+    return _NO_LETTERS.sub(" ", text.lower()).strip() or text
 
 
 def find_topic(originals: Rows) -> Topic:

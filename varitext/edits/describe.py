@@ -1,7 +1,7 @@
 """Rows from each label's name, or from --label-descriptions."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from varitext.config.reading import ReadOptions
@@ -40,6 +40,8 @@ def read_descriptions(settings: Settings) -> dict[str, list[str]]:
         for row, text in enumerate(table[description].to_pylist()):
             for name in labels.of(row) if text and str(text).strip() else ():
                 found[name].append(str(text).strip())
+    if settings.label_descriptions and not found:
+        raise UserError(f"{settings.label_descriptions} holds no description. Add some, or leave the option out.")
     return dict(found)
 
 
@@ -60,9 +62,14 @@ def readable_names(labels: Sequence[str]) -> list[str | None]:
     words = [_words(label) for label in labels]
     # A word that every label has, like the `label` of `LABEL_0`, says nothing, unless it is the whole name.
     shared = set.intersection(*map(set, words)) if len(words) > 1 else set()
+    # Nor do names that differ only in a number.
+    stems = [tuple(word for word in name if not word.isdigit()) for name in words]
+    series = Counter(stem for stem, name in zip(stems, words, strict=True) if len(stem) < len(name))
     return [
-        " ".join(name) if any(map(_is_word, set(name) - shared or name)) and not _CODE.fullmatch(label) else None
-        for label, name in zip(labels, words, strict=True)
+        " ".join(name)
+        if any(map(_is_word, set(name) - shared or name)) and series[stem] < 2 and not _CODE.fullmatch(label)
+        else None
+        for label, name, stem in zip(labels, words, stems, strict=True)
     ]
 
 

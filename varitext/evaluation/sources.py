@@ -9,7 +9,7 @@ from varitext.config.settings import Settings
 from varitext.edits.describe import read_descriptions
 from varitext.errors import UserError
 from varitext.evaluation.store import digest
-from varitext.formats.discovery import discover
+from varitext.formats.roles import find_roles
 from varitext.kernel.pool import pool_tables
 from varitext.text.texts import Texts
 
@@ -23,8 +23,8 @@ class Sources(NamedTuple):
 def read_sources(settings: Settings, reading: ReadOptions, text: tuple[str, ...], output: str) -> Sources:
     content: list = []
     rows = 0
-    found = discover(settings.unlabelled, reading, settings.split) if settings.unlabelled else None
-    for file in found.files if found else ():
+    found = find_roles(settings, reading).pool
+    for file in found.files:
         if file.url.startswith(f"{storage.full_url(output)}/"):
             raise UserError(f"--unlabelled takes in {file.url}, which lies in --output. Give an --output elsewhere.")
         for table in pool_tables(file, reading, settings, text, content):
@@ -33,5 +33,5 @@ def read_sources(settings: Settings, reading: ReadOptions, text: tuple[str, ...]
                 raise UserError(
                     f"There are over {MOST_ROWS:,} unlabelled texts. Give evaluate a random sample of them."
                 )
-    held_out = [file.url for file in found.held_out] if found else []
+    held_out = [file.url for file in found.held_out]
     return Sources(reading, digest(content, held_out, read_descriptions(settings)), rows)

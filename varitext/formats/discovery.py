@@ -56,6 +56,7 @@ def discover(
     split: str = "train",
     exclude: Iterable[Name] = (),
     missing_ok: bool = False,
+    with_logs: bool = False,
 ) -> Discovery:
     """The files of one split, each once and sorted by URL, with notes on what was left out.
 
@@ -75,7 +76,8 @@ def discover(
                 raise
             notes.append(str(error))
     found = _each_once(expanded)
-    if beside := set(side_files([file.url for file in found], _picked(expanded), options)):
+    logs = {file.url for file in found if with_logs and "log" in file.url.lower().rpartition("/")[2].split(".")}
+    if beside := set(side_files([file.url for file in found], _picked(expanded) | logs, options)):
         walker.left_out["a log or a list, beside files of texts"] += beside
         found = {file: parts for file, parts in found.items() if file.url not in beside}
     if not found and not missing_ok:

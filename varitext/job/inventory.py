@@ -7,7 +7,8 @@ from varitext.config.reading import ReadOptions
 from varitext.config.run import JobOptions
 from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.discovery import Discovery, InputFile, a_few, discover
+from varitext.formats.discovery import InputFile, a_few, discover
+from varitext.formats.roles import find_roles
 from varitext.job.missing import lost
 from varitext.output.folder import Folder
 from varitext.output.manifest import Manifest, Source
@@ -55,25 +56,13 @@ def list_inputs(
         found, absent = discover(options.inputs, reading, settings.split, (folder.url,), missing_ok=True), error
         if options.overwrite and not options.missing:
             raise
-    named, pool, described, notes = [], Discovery([], []), [], list(found.notes)
-    if settings.held_out:
-        from varitext.tables.held_out import named_files
-
-        named = named_files(settings, reading, folder.url)
-    if settings.unlabelled:
-        pool = discover(settings.unlabelled, reading, settings.split, exclude=(folder.url,))
-        notes += [f"In --unlabelled: {note}" for note in pool.notes]
-    if settings.label_descriptions:
-        described = discover(settings.label_descriptions, ReadOptions()).files
-    apart = {file.url for file in (*named, *described)}
-    files, unlabelled, tests = (
-        [file for file in some if file.url not in apart]
-        for some in (found.files, pool.files, found.held_out + pool.held_out)
-    )
+    roles = find_roles(settings, reading, folder.url)
+    files, (named, pool, described) = roles.corpus(found.files, options.inputs), roles
+    tests = [file for file in found.held_out + pool.held_out if file not in named + described]
     if found.files and not files:
         raise UserError("--held-out names every input file, so there is nothing to augment. Name the test files alone.")
-    others = {"test": tests, "held_out": named, "unlabelled": unlabelled, "label_descriptions": described}
-    return Listing(files, others, found.left_out | pool.left_out, notes, absent)
+    others = {"test": tests, "held_out": named, "unlabelled": pool.files, "label_descriptions": described}
+    return Listing(files, others, found.left_out | pool.left_out, found.notes + pool.notes, absent)
 
 
 def take_inventory(

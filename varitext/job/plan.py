@@ -41,6 +41,9 @@ def plan(job: Job, summary: Summary) -> list[tuple[int, Task]]:
     draft.notes = list(dict.fromkeys(draft.notes + notes))
     shape = Shape.load(job, summary.shape)
     learn(job, summary, draft, shape, held_out)
+    before, now = (shard.rows if shard else 0 for shard in (previous and previous.class_rows, draft.class_rows))
+    if before:
+        draft.notes.append(f"The {before:,} rows that had been made for classes gave way to {now:,}.")
     facts = _facts(draft, job.settings)
     if previous and _facts(previous, job.settings) == facts:
         made_by = {done.recipe: previous.fingerprint_of(done) for done in previous.receipts()}

@@ -94,13 +94,17 @@ def survey(
         )
 
     upgraded = previous is not None and previous.fingerprint != marks and not changes
-    replaces = bool(changes or (options.overwrite and previous and (upgraded or _differs_from_fresh(previous))))
 
     condition = inspect(folder, previous)
     broken = {*condition.missing, *condition.damaged}
     strays = [path for path in condition.strays if looks_like_a_shard(folder, path)]
+    found, replaces = take_inventory(listing, previous, reading, broken, False, upgraded), bool(changes)
+    if options.overwrite and previous:
+        has_news = bool(found.read or found.gone or found.withdrawn) or found.other_inputs != previous.other_inputs
+        replaces |= upgraded or _differs_from_fresh(previous) or bool(previous.checker and has_news)
     # Another varitext may read a file otherwise, or refuse it. Slices that come out the same still stand.
-    found = take_inventory(listing, previous, reading, broken, read_all=replaces or upgraded, upgraded=upgraded)
+    if replaces or upgraded:
+        found = take_inventory(listing, previous, reading, broken, True, upgraded)
     read_before = previous and ReadOptions.from_dict(previous.read_options).replace(bad_rows=reading.bad_rows)
     choice = options.missing or ("drop" if options.overwrite else None)
     missing = Missing(choice, folder.url, str(listing.absent or ""), read_before != reading, sorted(broken))
@@ -127,8 +131,8 @@ def survey(
 
 
 def _differs_from_fresh(manifest: Manifest) -> bool:
-    """Slices of another varitext stand in it, or its label check's head was fitted on other rows."""
-    return bool(manifest.earlier or (manifest.checker and manifest.checker.corpus_rows != manifest.counts.get("rows")))
+    """Slices of another varitext stand in it, or its label check's head was fitted by an earlier run."""
+    return bool(manifest.earlier or (manifest.checker and manifest.checker.run != manifest.run))
 
 
 def _resolved(settings: Settings, head: Head | None, previous: Manifest | None) -> Settings:

@@ -50,9 +50,9 @@ def learn(job: Job, summary: Summary, draft: Manifest, shape: Shape, held_out: K
     settings, census, schema = job.settings, summary.classes.without(held_out), decode_schema(draft.schema)
     whole = Whole(Columns.parse(draft.columns), draft.class_weights, held_out)
     if wants_a_checker(settings) and not draft.checker:
-        head, rows = fit_checker(census, _embed(job)), sum(source.rows for source in draft.inputs)
-        draft.checker = (
-            Checker(save_blob(job.folder, head.encode()), len(head.classes), rows) if head else Checker("", 0, rows)
+        head = fit_checker(census, _embed(job))
+        draft.checker = Checker(
+            save_blob(job.folder, head.encode()) if head else "", len(head.classes) if head else 0, job.run
         )
     shape.checker = draft.checker.digest if draft.checker and wants_a_checker(settings) else ""
     if settings.classifier or settings.soft_labels:

@@ -14,6 +14,7 @@ from varitext.edits import Edit, register
 from varitext.edits._editor import Editor
 from varitext.encoder import load_encoder
 from varitext.errors import UserError
+from varitext.formats.roles import named_files
 from varitext.formats.schemas import name_key
 from varitext.kernel import families
 from varitext.kernel.drawing import RandomEdits
@@ -35,7 +36,7 @@ from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
 from varitext.tables.evidence import holds_classes
 from varitext.tables.folding import KeySet, folded_keys
-from varitext.tables.held_out import keys_of_file, named_files
+from varitext.tables.held_out import keys_of_file
 from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
 from varitext.tables.selection import Selection
 from varitext.tables.whole import Whole, columns_of

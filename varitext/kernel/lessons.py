@@ -22,9 +22,11 @@ from varitext.kernel.retrieval import Retrieval
 from varitext.kernel.teachers import Reordered, all_classes, classes_to_teach, labelled_rows
 from varitext.models.memo import Memo, Model
 from varitext.output.columns import CONFIDENCE, ROW
+from varitext.tables.balance import balance
 from varitext.tables.census import MOST_SAMPLED, Census, sides_of
 from varitext.tables.folding import KeySet, folded_keys
 from varitext.tables.whole import Teacher, Whole
+from varitext.text.labels import class_names
 from varitext.text.texts import Texts
 
 
@@ -62,7 +64,7 @@ class School:
         lessons, soft = Lessons(), self._settings.soft_labels
         sizes = np.array([self._census.counts[name] for name in self._classes])
         chosen = np.isin(self._classes, self._sample.filter(self._sample["chosen"])["class"].unique().to_pylist())
-        texts, labels = self._descriptions(given, lessons) if self._edits else ([], np.zeros(0, np.int64))
+        texts, labels = self._descriptions(given, lessons, schema) if self._edits else ([], np.zeros(0, np.int64))
         teacher, taken, candidates = self._whole.teacher, None, None
         if self._settings.unlabelled or (soft and not teacher):
             originals = self._originals()
@@ -79,6 +81,7 @@ class School:
             return lessons
 
         described = np.flatnonzero(chosen[labels] & ("describe" in self._edits))
+        lessons.counts["dropped/class_left_out/describe"] = int((~chosen[labels]).sum()) * ("describe" in self._edits)
         if taken and candidates is not None:
             lessons.counts["dropped/class_left_out/retrieve"] = int((~chosen[taken.labels]).sum())
             taken = shares.Retrieved(*(values[chosen[taken.labels]] for values in taken))
@@ -118,8 +121,12 @@ class School:
     def _originals(self) -> Rows:
         return labelled_rows(self._sample, self._classes, self._embed)
 
-    def _descriptions(self, given: Mapping[str, Sequence[str]], lessons: Lessons) -> tuple[list[str], np.ndarray]:
+    def _descriptions(
+        self, given: Mapping[str, Sequence[str]], lessons: Lessons, schema: pa.Schema
+    ) -> tuple[list[str], np.ndarray]:
         """The texts that describe one class alone and are new, with their classes."""
+        numbered = {str(at): name for at, name in enumerate(class_names(schema, str(self._whole.columns.label)))}
+        given = {name if name in self._classes else numbered.get(name, name): texts for name, texts in given.items()}
         by_label = {name.casefold(): texts for name, texts in given.items()}
         matched = {name: given.get(name) or by_label.get(name.casefold(), ()) for name in self._classes}
         if unknown := [name for name in given if name.casefold() not in map(str.casefold, self._classes)]:
@@ -136,9 +143,16 @@ class School:
         texts = [text for of_class in per_class for text in of_class]
         labels = np.arange(len(per_class)).repeat(list(map(len, per_class)))
         keys = folded_keys([Texts.from_list(texts)])
-        classes_of = Counter(key for key, _ in set(zip(keys.tolist(), labels.tolist(), strict=True)))
+        # A misspelt label must not cost the real one its name.
+        claims = ~np.isin(self._classes, balance(self._census.counts).strays)[labels]
+        classes_of = Counter(key for key, _ in set(zip(keys[claims].tolist(), labels[claims].tolist(), strict=True)))
+        shared = np.array([classes_of[key] for key in keys.tolist()], int) > claims
+        if alike := [self._classes[label] for label in np.unique(labels[shared])]:
+            lessons.notes.append(
+                f"These labels have another's name or description, which was left out: {a_few(alike)}."
+            )
         leaks = (self._whole.held_out or KeySet()).has(keys)
-        repeats = (self._labelled.has(keys) | np.array([classes_of[key] > 1 for key in keys.tolist()], bool)) & ~leaks
+        repeats = (self._labelled.has(keys) | shared) & ~leaks
         if "describe" in self._edits:
             lessons.counts.update(
                 {"dropped/held_out/describe": int(leaks.sum()), "dropped/duplicate/describe": int(repeats.sum())}

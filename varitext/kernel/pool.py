@@ -15,7 +15,8 @@ from varitext.models.memo import Model
 from varitext.tables.columns import Columns, find_column
 from varitext.tables.folding import KeySet, folded_keys
 from varitext.tables.selection import Selection
-from varitext.tables.text_files import as_text, text_tables
+from varitext.tables.split_column import marks_test_rows, observe_splits
+from varitext.tables.text_files import as_text, best_fit, fits, text_tables
 from varitext.text.chance import derive_all
 from varitext.text.texts import Texts
 
@@ -37,7 +38,7 @@ class Query(NamedTuple):
 
 @dataclasses.dataclass
 class Candidates:
-    """`rows` has each one's `key`, `text`, `source`, `row` and `vector`. `counts` has "rows", and the drops so far."""
+    """`rows` has each one's `key`, `text`, `source`, `row` and `vector`. `counts` has rows, lines and drops."""
 
     rows: pa.Table | None = None
     limit: int = 0
@@ -58,10 +59,14 @@ def pool_tables(
     skipped: Counter[str] | None = None,
 ) -> Iterator[pa.Table]:
     """A file's texts, as the column `text`. The keys of its own test rows are added to `held_out`."""
-    for table, names in text_tables(file, reading, text, "unlabelled", skipped):
-        split = find_column(table.schema, settings.split_column or "split")
-        held_out.append(Selection(table, Columns(tuple(names), None, None, split), settings).held_out_keys())
+    found, lines = fits(file, reading, text, "unlabelled"), Counter[str]()
+    for table, names in text_tables(file, best_fit(file, found), text, "unlabelled", lines) if found else ():
+        observe_splits(table, names, evidence := Counter[str]())
+        for split in {*marks_test_rows(table.column_names, evidence), find_column(table.schema, "split")} - {None}:
+            held_out.append(Selection(table, Columns(tuple(names), None, None, split), settings).held_out_keys())
         yield pa.table({"text": as_text(table[names[0]].combine_chunks()).cast(pa.string())})
+    if skipped is not None:
+        skipped.update(lines + Counter(lines=lines.total()))
 
 
 def score(table: pa.Table, source: str, first_row: int, query: Query, embed: Model) -> Candidates:
@@ -102,5 +107,6 @@ def merge(parts: Iterable[Candidates]) -> Candidates:
 
         rows = pa.concat_tables(tables)
         order = np.asarray(pc.sort_indices(rows, [(name, "ascending") for name in ("key", "text", "source", "row")]))
-        merged.rows = rows.take(order[np.unique(np.asarray(rows["key"])[order], return_index=True)[1][: merged.limit]])
+        hashes = np.asarray(rows["key"])[order] << np.uint64(4)  # A text's repeats may lie in other tiers.
+        merged.rows = rows.take(order[np.sort(np.unique(hashes, return_index=True)[1])[: merged.limit]])
     return merged

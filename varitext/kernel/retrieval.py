@@ -9,6 +9,8 @@ from varitext.classifier import self_training, shares
 from varitext.classifier.teacher import Rows, fit_teacher
 from varitext.classifier.topic import on_topic
 from varitext.kernel.pool import Candidates, vectors_of
+from varitext.tables.folding import KeySet, folded_keys
+from varitext.tables.held_out import row_keys
 from varitext.tables.whole import Teacher
 from varitext.text.texts import Texts
 
@@ -29,36 +31,45 @@ class Retrieval:
         self.rows: pa.Table | None = None
         self._texts: list[str] = []
         self._vectors, self.note = originals.vectors[:0], ""
-        found = 0 if pool.rows is None else len(pool.rows)
-        if pool.rows is not None:
-            texts, keys = pool.rows["text"].to_pylist(), np.asarray(pool.rows["key"])
-            self.rows = pool.rows.take(on_topic(originals, texts, vectors_of(pool.rows), keys))
+        found = 0
+        if (rows := pool.rows) is not None:
+            described = KeySet([folded_keys([Texts.from_list(descriptions.texts)])])
+            rows = rows.filter(~described.has(row_keys(rows, ["text"])))
+            texts, keys, found = rows["text"].to_pylist(), np.asarray(rows["key"]), len(rows)
+            self.rows = rows.take(on_topic(originals, texts, vectors_of(rows), keys))
             self._texts, self._vectors = self.rows["text"].to_pylist(), vectors_of(self.rows)
-        unseen = drops.pop("rows", 0) + drops["malformed"] - drops.total() - found
-        drops.update({"surplus" if found == pool.limit else "duplicate": unseen, "off_topic": found - len(self._texts)})
+        unseen = drops.pop("rows", 0) + drops.pop("lines", 0) - drops.total() - found
+        drops.update(
+            {
+                "surplus" if len(pool.rows or ()) == pool.limit else "duplicate": unseen,
+                "off_topic": found - len(self._texts),
+            }
+        )
         self.counts = Counter({f"dropped/{reason}/retrieve": count for reason, count in drops.items()})
 
     def label(self, teacher: Teacher | None, soft: bool) -> tuple[Teacher | None, shares.Retrieved]:
         """The teacher, which is the one given or a head for --soft-labels, and the texts that are taken."""
-        reason, why = "unsure", ""
+        distrusted, why = 0, ""
         if teacher:
             taken = self._by(teacher, soft)
         else:
             probabilities, trial = self_training.label_candidates(
-                self._originals, self._descriptions, self._texts, self._vectors
+                self._originals, self._descriptions, self._texts, self._vectors, int(self._sizes.sum())
             )
-            taken, why = shares.select(probabilities, trial.trust), _REFUSALS.get(str(trial.refusal), "")
-            if trial.checked:
+            taken = shares.select(probabilities, trial.trust)
+            if soft:
+                taken = self._by(teacher := self._head(taken), soft)
+            elif trial.refusal:
+                distrusted, why = len(self._texts), _REFUSALS.get(trial.refusal, "")
+            else:
+                distrusted = len(shares.select(probabilities).labels) - len(taken.labels)
                 why = (
                     f"Of {trial.checked:,} labelled rows, each hidden in turn, {trial.right_with:,} got their label "
                     f"with the pool's help and {trial.right_without:,} without."
-                    + " So the pool may mislead, and few of its texts or none are trusted."
-                    * (trial.trust < 1)
-                )
-            reason = "misleading" if trial.trust < 1 else reason
-            if soft:
-                taken = self._by(teacher := self._head(taken), soft)
-        self.counts[f"dropped/{reason}/retrieve"] += len(self._texts) - len(taken.labels)
+                ) * bool(trial.checked)
+                why += f" So its texts weigh less, and {distrusted:,} were left out." * (trial.trust < 1)
+        self.counts["dropped/distrusted/retrieve"] = distrusted
+        self.counts["dropped/unsure/retrieve"] = len(self._texts) - len(taken.labels) - distrusted
         self.note = (
             f"Of {self._total:,} unlabelled texts, {len(self._texts):,} are like the labelled ones, "
             f"and {len(taken.labels):,} were given a label. {why}"

@@ -8,7 +8,8 @@ import pyarrow as pa
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.edits.describe import read_descriptions
-from varitext.formats.discovery import InputFile, discover
+from varitext.formats.discovery import InputFile
+from varitext.formats.roles import find_roles
 from varitext.kernel import pool
 from varitext.kernel.lessons import Lessons, School
 from varitext.kernel.resolving import class_edits
@@ -64,7 +65,7 @@ def _pool_files(
     settings: Settings, reading: ReadOptions, whole: Whole, notes: list[str]
 ) -> tuple[list[InputFile], Whole]:
     """The test files and rows among them are held out too."""
-    found, text = discover(settings.unlabelled, reading, settings.split), whole.columns.text
+    found, text = find_roles(settings, reading).pool, whole.columns.text
     notes += found.notes
     keys = [keys_of_found(file, reading, text, notes) for file in found.held_out]
     for file in found.files:

@@ -136,7 +136,7 @@ class Checker:
 
     digest: str
     classes: int
-    corpus_rows: int  # At that run.
+    run: str
 
 
 @dataclasses.dataclass(kw_only=True)

@@ -45,7 +45,7 @@ class Census:
 
 
 def take_census(table: pa.Table, ids: pa.Array, columns: Columns, settings: Settings) -> Census:
-    selection = Selection(table, columns, settings.replace(balance=False))
+    selection = Selection(table, columns, settings.replace(balance=False, copies=1))
     if not (labels := selection.labels) or columns.tags:
         return Census(fault="it has no label for each text. Name their column with --label-column")
     if any(len(names) > 1 for names in labels.names):

@@ -6,11 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from varitext.config.reading import ReadOptions
-from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.formats.discovery import InputFile, discover
+from varitext.formats.discovery import InputFile
 from varitext.tables.folding import folded_keys
-from varitext.tables.text_files import as_text, text_tables
+from varitext.tables.text_files import as_text, fits, text_tables
 from varitext.text.texts import Texts
 
 
@@ -23,17 +22,11 @@ def row_keys(table: pa.Table | pa.RecordBatch, text: Sequence[str]) -> np.ndarra
     return np.concatenate([np.zeros(0, np.uint64), *keys])
 
 
-def named_files(settings: Settings, reading: ReadOptions, output: str | None = None) -> list[InputFile]:
-    """Those of --held-out. Of a folder that holds several splits, only the test and validation files count."""
-    files: list[InputFile] = []
-    for name in settings.held_out:
-        found = discover(name, reading, settings.split, exclude=[output] if output else [])
-        files += found.held_out or found.files
-    return list(dict.fromkeys(files))
-
-
 def keys_of_file(file: InputFile, reading: ReadOptions, text: Sequence[str]) -> np.ndarray:
-    tables = text_tables(file, reading, text, "held-out")
+    """Under each way to read it, since a text too many does no harm."""
+    tables = (
+        pair for fit in fits(file, reading, text, "held-out") for pair in text_tables(file, fit, text, "held-out")
+    )
     return np.concatenate([np.zeros(0, np.uint64), *(row_keys(table, names) for table, names in tables)])
 
 

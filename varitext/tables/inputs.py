@@ -8,8 +8,9 @@ import pyarrow as pa
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.formats.discovery import Name, discover
+from varitext.formats.roles import find_roles
 from varitext.formats.source import BadRow, Ledger
-from varitext.tables.held_out import keys_of_file, keys_of_found, named_files
+from varitext.tables.held_out import keys_of_file, keys_of_found
 from varitext.tables.intake import decoded
 from varitext.tables.sound import sound_tables
 
@@ -27,8 +28,8 @@ class Inputs:
         self._reading, self._settings, self._skipped = reading, settings or Settings(), 0
         self._ledger = Ledger()
         self._found = discover(names, reading, self._settings.split, exclude=[output] if output else [])
-        self._named = named_files(self._settings, reading, output)
-        self.files = [file for file in self._found.files if file.url not in {named.url for named in self._named}]
+        roles = find_roles(self._settings, reading, output)
+        self._named, self.files = roles.held_out, roles.corpus(self._found.files, names)
 
     def __iter__(self) -> Iterator[tuple[str, pa.Table]]:
         """Each table, after the URL of its file."""

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -11,27 +12,56 @@ from varitext.errors import UserError
 from varitext.formats.column_types import is_list
 from varitext.formats.discovery import InputFile
 from varitext.formats.reading import read_tables
+from varitext.formats.source import Ledger
 from varitext.tables.columns import find_column
 from varitext.tables.intake import text_of
 
 
-def text_tables(
-    file: InputFile, reading: ReadOptions, text: Sequence[str], role: str, skipped: Counter[str] | None = None
-) -> Iterator[tuple[pa.Table, list[str]]]:
-    """Each table, with its text columns. Where the corpus's options do not fit the file, it is read as it comes."""
-    reading, plain = reading.replace(drop_columns=()), ReadOptions(encoding=reading.encoding, bad_rows=reading.bad_rows)
-    errors = []
+class Fit(NamedTuple):
+    """Options under which a file has the text columns, with its first table."""
+
+    options: ReadOptions
+    head: pa.Table
+    names: list[str]
+
+
+def fits(file: InputFile, reading: ReadOptions, text: Sequence[str], role: str) -> list[Fit]:
+    """As the file comes, and under the corpus's options, which may have been meant for it too. None for no rows."""
+    reading, found, errors = reading.replace(drop_columns=()), [], []
+    plain = ReadOptions(encoding=reading.encoding, bad_rows=reading.bad_rows)
     # With --bad-rows skip, options that do not fit would skip every row, so each is first tried without it.
-    for bad_rows, options in dict.fromkeys(itertools.product(("stop", reading.bad_rows), (reading, plain))):
-        try:
-            for table in itertools.islice(read_tables(file, options.replace(bad_rows=bad_rows)), 1):
-                _text_columns(table, text, file.url, role)
-        except UserError as error:
-            errors.append(error)
-        else:
-            tables = read_tables(file, options, None if skipped is None else lambda _: skipped.update(["malformed"]))
-            return ((table, _text_columns(table, text, file.url, role)) for table in tables)
-    raise errors[0]
+    for bad_rows, encoding in dict.fromkeys(itertools.product(("stop", reading.bad_rows), (reading.encoding, "utf-8"))):
+        for options in dict.fromkeys(options.replace(encoding=encoding) for options in (plain, reading)):
+            try:
+                if (head := next(read_tables(file, options.replace(bad_rows=bad_rows)), None)) is not None:
+                    found.append(Fit(options, head, _text_columns(head, text, file.url, role)))
+            except UserError as error:
+                errors.append(error)
+        if found or not errors:
+            return found
+    remedy = "Options for reading apply to the corpus too, so save this file as CSV with a header if it needs others."
+    raise UserError(f"{errors[0]} {remedy}")
+
+
+def best_fit(file: InputFile, found: list[Fit]) -> Fit:
+    """The file as it comes, unless its lines may each hold a label, as the corpus's do."""
+    first, last = found[0], found[-1]
+    others = last.head.drop_columns(last.names)
+    if first.head.num_columns == 1 and others.num_columns and 5 * len(others[0].unique()) <= len(others):
+        raise UserError(
+            f"The lines of {file.url} may be whole texts, or have a {others.column_names[0]} as the corpus's do. "
+            "Save its texts as CSV or JSON Lines, in a column named text."
+        )
+    return first
+
+
+def text_tables(
+    file: InputFile, fit: Fit, text: Sequence[str], role: str, skipped: Counter[str] | None = None
+) -> Iterator[tuple[pa.Table, list[str]]]:
+    """Each table, with its text columns. `skipped` counts the lines that are no rows."""
+    ledger = Ledger(Counter() if skipped is None else skipped)
+    for table in read_tables(file, fit.options, lambda _: ledger.lines.update(["malformed"]), ledger):
+        yield table, _text_columns(table, text, file.url, role)
 
 
 def as_text(column: pa.Array) -> pa.Array:
