@@ -33,7 +33,7 @@ def cost(data: Path) -> None:
 
         print_table(
             ["Held out", "Seconds", "CPU seconds", "Peak, MB"],
-            (row(*flags) for flags in [(), ("--held-out", held)] * 2),
+            (row(*flags) for flags in [(), ("--held-out", held)]),
         )
 
 

@@ -4,6 +4,7 @@ python -m benchmarks.teaching.linear DATA_DIR [PART ...] --cache DIR [--test]
 """
 
 import itertools
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -52,6 +53,7 @@ def report(bench: Bench, title: str, scores: Callable[[str, int], dict[str, floa
     for name, seed in itertools.product(bench.args.sets, range(bench.args.draws)):
         for arm, score in scores(name, seed).items():
             found[arm].append(score)
+            print(f"{name}, draw {seed}, {arm}: {score:.1f}", file=sys.stderr, flush=True)
     tables = {arm: np.reshape(values, (len(bench.args.sets), -1)) for arm, values in found.items()}
     rows = []
     for number, (arm, table) in enumerate(tables.items()):

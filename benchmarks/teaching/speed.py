@@ -1,6 +1,6 @@
 """`varitext run few --unlabelled pool`, from process start to exit, on BANKING77 with 5 rows a class.
 
-python -m benchmarks.teaching.speed DATA_DIR [script|scale]
+python -m benchmarks.teaching.speed DATA_DIR [script|scale|label-check]
 """
 
 import sys
@@ -34,6 +34,17 @@ def measure(data: Path, size: int, with_script: bool) -> Iterator[list]:
         yield row("varitext, with ten more labelled rows", timed_run(few, "--unlabelled", pool, "--output", out))
 
 
+def label_check(data: Path) -> None:
+    """The default job on 2,500 rows, with the check and without."""
+    with tempfile.TemporaryDirectory() as name:
+        pq.write_table(distinct_rows(data, "BANKING77", 2500), corpus := Path(name, "corpus.parquet"))
+        runs = [timed_run(corpus, "--output", Path(name, f"out{on}"), *["--no-label-check"][on:]) for on in (0, 1)]
+    print_table(
+        ["Label check", "Seconds", "Kept"],
+        ([run.summary["label_check"], run.seconds, run.summary["kept"]] for run in runs),
+    )
+
+
 if __name__ == "__main__":
     header = ["Work", "Texts in the pool", "Seconds", "Peak MB"]
     run_parts(
@@ -41,5 +52,6 @@ if __name__ == "__main__":
         {
             "script": lambda data: print_table(header, measure(data, 10_000, True)),
             "scale": lambda data: print_table(header, measure(data, 100_000, False)),
+            "label-check": label_check,
         },
     )

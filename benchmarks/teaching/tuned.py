@@ -18,11 +18,11 @@ from benchmarks.teaching.draws import Bench, Draw, run_parts
 from benchmarks.teaching.linear import accuracy, best, regressions, report, trained
 from varitext.training import MTVTrainer
 
-UPDATES, LOOKS, BATCH = 150, 3, 32
+UPDATES, LOOKS, BATCH = 100, 2, 16
 
 
 def fine_tuned(bench: Bench) -> None:
-    """Both arms make the same updates, and stop at the one of three points that is best on the validation rows."""
+    """Both arms make the same updates, and stop at the one of two points that is better on the validation rows."""
 
     def tuned(draw: Draw, rows: pa.Table, seed: int) -> float:
         transformers.set_seed(seed)
@@ -90,4 +90,5 @@ def setfit(bench: Bench) -> None:
 
 if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
+    torch.set_flush_denormal(True)
     run_parts(__doc__, {"fine-tuned": fine_tuned, "setfit": setfit})

@@ -67,7 +67,7 @@ class Retrieval:
                     f"Of {trial.checked:,} labelled rows, each hidden in turn, {trial.right_with:,} got their label "
                     f"with the pool's help and {trial.right_without:,} without."
                 ) * bool(trial.checked)
-                why += f" So its texts weigh less, and {distrusted:,} were left out." * (trial.trust < 1)
+                why += " So the pool's texts weigh less, and more of them are left out." * (trial.trust < 1)
         self.counts["dropped/distrusted/retrieve"] = distrusted
         self.counts["dropped/unsure/retrieve"] = len(self._texts) - len(taken.labels) - distrusted
         self.note = (
