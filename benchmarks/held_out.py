@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 import varitext
 from benchmarks import corpora
 from benchmarks.timing import print_table, run_parts, timed_run
-from varitext.tables.folding import KeySet
-from varitext.tables.held_out import row_keys
+from varitext.tables.folding import KeySet, row_keys
 
 ROWS, HELD_OUT = 10_000_000, 1_000_000
 

@@ -59,11 +59,11 @@ def label_candidates(
     labels, count = originals.labels[sample], len(sample)
     texts = [*(originals.texts[at] for at in sample), *texts]
     vectors = np.vstack([originals.vectors[sample], vectors])
-    features = fit_features(texts, vectors, classes)
+    features, present = fit_features(texts, vectors, classes)
     # A skewed pool's mean lies inside its largest class, so the originals' mean takes over as they grow in number.
     middle = np.average(vectors[:count].astype(np.float32), 0, 1 / np.bincount(labels)[labels])
     features = features._replace(centre=((count * middle + 10 * features.centre) / (count + 10)).astype(np.float32))
-    dense, words = features.dense(vectors), features.words(texts)
+    dense, words = features.dense(vectors), features.weighted(present)
     graph, graph_trust = neighbour_graph(dense), _neighbours_agree(dense[:count], labels) ** 2
     described, meanings = _meanings(descriptions, features.centre)
 

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,12 +42,14 @@ class Features(NamedTuple):
 
     def words(self, texts: Sequence[str]) -> sparse.csr_array:
         """TF-IDF of words and word pairs, each counted once in a text."""
-        found = [sorted(self.columns[term] for term in terms_of(text) if term in self.columns) for text in texts]
-        counts = np.array([len(row) for row in found], np.int64)
-        columns = np.fromiter((column for row in found for column in row), np.int32)
-        rows, values = np.repeat(np.arange(len(texts)), counts), self.rarity[columns]
+        found = [[self.columns[term] for term in terms_of(text) if term in self.columns] for text in texts]
+        return self.weighted(_presence(found, len(self.columns)))
+
+    def weighted(self, present: sparse.csr_array) -> sparse.csr_array:
+        present.sort_indices()
+        rows, values = np.arange(present.shape[0]).repeat(np.diff(present.indptr)), self.rarity[present.indices]
         values = (values / np.sqrt(np.bincount(rows, values**2))[rows]).astype(np.float32)
-        return sparse.csr_array((values, columns, np.r_[0, counts.cumsum()]), (len(texts), len(self.columns)))
+        return sparse.csr_array((values, present.indices, present.indptr), present.shape)
 
 
 class Head(NamedTuple):
@@ -90,17 +92,26 @@ def as_one(sides: list[Texts], embed: Model) -> tuple[list[str], np.ndarray]:
 
 
 def fit_teacher(rows: Rows, weights: np.ndarray, classes: list[str]) -> HeadTeacher:
-    features = fit_features(rows.texts, rows.vectors, len(classes))
-    dense, words = features.dense(rows.vectors), features.words(rows.texts)
+    features, present = fit_features(rows.texts, rows.vectors, len(classes))
+    dense, words = features.dense(rows.vectors), features.weighted(present)
     return HeadTeacher(classes, features, fit_head(dense, words, rows.labels, weights, len(classes)))
 
 
-def fit_features(texts: Sequence[str], vectors: np.ndarray, classes: int) -> Features:
-    counts = Counter(term for text in texts for term in terms_of(text))
-    terms = sorted((term for term, count in counts.items() if count >= 3), key=lambda term: (-counts[term], term))
-    terms = terms[: min(MAX_TERMS, MAX_CELLS // (8 * classes))]
-    rarity = np.log((len(texts) + 1) / np.array([counts[term] for term in terms], np.float32))
-    return Features(vectors.mean(0, dtype=np.float32), {term: at for at, term in enumerate(terms)}, rarity)
+def fit_features(texts: Sequence[str], vectors: np.ndarray, classes: int) -> tuple[Features, sparse.csr_array]:
+    """With the terms that each text holds, for `weighted`."""
+    places: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    present = _presence([list(map(places.__getitem__, terms_of(text))) for text in texts], len(places))
+    counts, terms = np.bincount(present.indices).tolist(), list(places)
+    common = sorted((at for at, count in enumerate(counts) if count >= 3), key=lambda at: (-counts[at], terms[at]))
+    common = common[: min(MAX_TERMS, MAX_CELLS // (8 * classes))]
+    rarity = np.log((len(texts) + 1) / np.array([counts[at] for at in common], np.float32))
+    columns = {terms[at]: column for column, at in enumerate(common)}
+    return Features(vectors.mean(0, dtype=np.float32), columns, rarity), present[:, common]
+
+
+def _presence(rows: list[list[int]], width: int) -> sparse.csr_array:
+    columns, ends = np.fromiter(itertools.chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), (len(rows), width))
 
 
 def fit_head(dense: np.ndarray, words: sparse.csr_array, labels: np.ndarray, weights: np.ndarray, classes: int) -> Head:

@@ -61,8 +61,8 @@ def on_topic(originals: Rows, texts: Sequence[str], vectors: np.ndarray, keys: n
     count, kept = len(sample), np.arange(len(texts))
     texts, vectors = [*(originals.texts[at] for at in sample), *texts], np.vstack([originals.vectors[sample], vectors])
     # Common words tell kinds of text apart best, so rarity is left out.
-    features = fit_features(texts, vectors, classes=2)
-    words = features._replace(rarity=np.ones_like(features.rarity)).words(texts)
+    features, present = fit_features(texts, vectors, classes=2)
+    words = features._replace(rarity=np.ones_like(features.rarity)).weighted(present)
     for _ in range(TOPIC_ROUNDS):
         if not len(kept):
             break

@@ -39,9 +39,8 @@ def hold_out(
     snapshot: Snapshot, parts: list[Part], fraction: float, group: str | None, seed: int | str
 ) -> tuple[list[Part], list[Part]]:
     """The training and the validation parts."""
-    from varitext.tables.folding import KeySet
+    from varitext.tables.folding import KeySet, row_keys
     from varitext.tables.hashing import NO_VALUE, held_out, text_keys, value_keys
-    from varitext.tables.held_out import row_keys
     from varitext.tables.intake import text_of
 
     def read(part: Part, columns: list[str]) -> list[pa.ChunkedArray]:

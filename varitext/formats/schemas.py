@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
@@ -29,6 +28,8 @@ def untyped_field(name: str) -> pa.Field:
 
 def untyped_table(names: Sequence[str], columns: Sequence[Any]) -> pa.Table:
     """A table of text. A column without a name is left out while it is empty, as beside a spreadsheet's last one."""
+    import pyarrow.compute as pc  # Slow to import, and a data loader never reads a file.
+
     fields, kept = [], []
     for number, (name, column) in enumerate(zip(names, columns, strict=True), 1):
         if not name:

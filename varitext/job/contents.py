@@ -15,7 +15,7 @@ from varitext.job.tasks import Piece, reshaped, staged
 from varitext.output.manifest import Shard, Slice, Source, decode_schema
 from varitext.output.shards import read_shard
 from varitext.tables.columns import find_column
-from varitext.tables.held_out import row_keys
+from varitext.tables.folding import row_keys
 
 _OPENING_ROWS = 8
 

@@ -14,7 +14,7 @@ from varitext.edits import ClassEdit
 from varitext.kernel.augmenter import Augmenter
 from varitext.kernel.resolving import edits_of
 from varitext.output.weights import share_out
-from varitext.tables.held_out import row_keys
+from varitext.tables.folding import row_keys
 from varitext.tables.intake import text_of
 from varitext.tables.selection import Selection
 from varitext.tables.whole import Whole

@@ -14,7 +14,6 @@ from varitext.edits import Edit, register
 from varitext.edits._editor import Editor
 from varitext.encoder import load_encoder
 from varitext.errors import UserError
-from varitext.formats.roles import named_files
 from varitext.formats.schemas import name_key
 from varitext.kernel import families
 from varitext.kernel.drawing import RandomEdits
@@ -36,7 +35,6 @@ from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns, given_ids, resolve_columns
 from varitext.tables.evidence import holds_classes
 from varitext.tables.folding import KeySet, folded_keys
-from varitext.tables.held_out import keys_of_file
 from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, text_of, with_plain_text
 from varitext.tables.selection import Selection
 from varitext.tables.whole import Whole, columns_of
@@ -52,6 +50,7 @@ if TYPE_CHECKING:
 _BATCH_BYTES = 2 << 20
 _SCORED_BATCH_BYTES = 32 << 10
 _MOST_SHRINKING = 8  # For edits that run a model, which need batches too.
+_NO_TEXTS = KeySet()
 
 
 class Result(NamedTuple):
@@ -99,8 +98,12 @@ class Augmenter:
 
     def held_out(self, text: tuple[str, ...]) -> KeySet:
         """The texts of `held_out=`, in these columns. They are read once, and travel with a pickle."""
-        text = tuple(map(name_key, text))
-        if text not in self._held_out:
+        if not self.settings.held_out:
+            return _NO_TEXTS
+        if (text := tuple(map(name_key, text))) not in self._held_out:
+            from varitext.formats.roles import named_files  # The readers are slow to import.
+            from varitext.tables.held_out import keys_of_file
+
             files = named_files(self.settings, ReadOptions())
             self._held_out[text] = KeySet(keys_of_file(file, ReadOptions(), text) for file in files)
         return self._held_out[text]

@@ -14,9 +14,10 @@ from varitext.formats.discovery import InputFile
 from varitext.models.memo import Model
 from varitext.tables.columns import Columns, find_column
 from varitext.tables.folding import KeySet, folded_keys
+from varitext.tables.intake import as_text
 from varitext.tables.selection import Selection
 from varitext.tables.split_column import marks_test_rows, observe_splits
-from varitext.tables.text_files import as_text, best_fit, fits, text_tables
+from varitext.tables.text_files import best_fit, fits, text_tables
 from varitext.text.chance import derive_all
 from varitext.text.texts import Texts
 

@@ -9,8 +9,7 @@ from varitext.classifier import self_training, shares
 from varitext.classifier.teacher import Rows, fit_teacher
 from varitext.classifier.topic import on_topic
 from varitext.kernel.pool import Candidates, vectors_of
-from varitext.tables.folding import KeySet, folded_keys
-from varitext.tables.held_out import row_keys
+from varitext.tables.folding import KeySet, folded_keys, row_keys
 from varitext.tables.whole import Teacher
 from varitext.text.texts import Texts
 

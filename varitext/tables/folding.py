@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
+from varitext.tables.intake import as_text
 from varitext.text.chance import derive
 from varitext.text.characters import read
 from varitext.text.jit import PADDING, append, compiled, eight_bytes, inner
@@ -25,6 +27,15 @@ def folded_keys(sides: Sequence[Texts]) -> np.ndarray:
         foldings = _foldings(0x80 if is_ascii else _TABLED)
         _add_keys(*texts, _ascii_foldings(), *foldings, np.empty(room + PADDING, np.uint8), side, keys)
     return keys
+
+
+def row_keys(table: pa.Table | pa.RecordBatch, text: Sequence[str]) -> np.ndarray:
+    """The `folded_keys` of a table's rows."""
+    batches = (
+        table.select(list(text)).to_batches(1 << 14) if isinstance(table, pa.Table) else [table.select(list(text))]
+    )
+    keys = [folded_keys([Texts.from_arrow(as_text(side)) for side in batch.columns]) for batch in batches]
+    return np.concatenate([np.zeros(0, np.uint64), *keys])
 
 
 class KeySet:

@@ -3,23 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
 from varitext.formats.discovery import InputFile
-from varitext.tables.folding import folded_keys
-from varitext.tables.text_files import as_text, fits, text_tables
-from varitext.text.texts import Texts
-
-
-def row_keys(table: pa.Table | pa.RecordBatch, text: Sequence[str]) -> np.ndarray:
-    """The `folded_keys` of a table's rows."""
-    batches = (
-        table.select(list(text)).to_batches(1 << 14) if isinstance(table, pa.Table) else [table.select(list(text))]
-    )
-    keys = [folded_keys([Texts.from_arrow(as_text(side)) for side in batch.columns]) for batch in batches]
-    return np.concatenate([np.zeros(0, np.uint64), *keys])
+from varitext.tables.folding import row_keys
+from varitext.tables.text_files import fits, text_tables
 
 
 def keys_of_file(file: InputFile, reading: ReadOptions, text: Sequence[str]) -> np.ndarray:

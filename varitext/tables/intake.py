@@ -151,3 +151,7 @@ def check_size(size: int, draws: int, where: str) -> None:
             f"A text in {where} has {size:,} bytes. The limit is {LONGEST_TEXT >> 20} MiB, "
             f"and {MOST_DRAWN >> 20} MiB for a text times --copies times --attempts. Split it, or lower those."
         )
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    return text_of(column) if is_list(column.type) or column.type == pa.string() else column.cast(pa.large_string())

@@ -11,7 +11,7 @@ from varitext.config.settings import Settings
 from varitext.formats.splits import EVERY_SPLIT, canonical, split_of
 from varitext.tables.balance import balance
 from varitext.tables.columns import Columns, require_column
-from varitext.tables.held_out import row_keys
+from varitext.tables.folding import row_keys
 from varitext.tables.split_column import HELD_OUT
 from varitext.tables.whole import Whole
 from varitext.text.labels import Labels, plain_name, read_labels

@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from varitext.config.reading import ReadOptions
 from varitext.errors import UserError
-from varitext.formats.column_types import is_list
 from varitext.formats.discovery import InputFile
 from varitext.formats.reading import read_tables
 from varitext.formats.source import Ledger
 from varitext.tables.columns import find_column
-from varitext.tables.intake import text_of
+from varitext.tables.intake import as_text
 
 
 class Fit(NamedTuple):
@@ -62,10 +61,6 @@ def text_tables(
     ledger = Ledger(Counter() if skipped is None else skipped)
     for table in read_tables(file, fit.options, lambda _: ledger.lines.update(["malformed"]), ledger):
         yield table, _text_columns(table, text, file.url, role)
-
-
-def as_text(column: pa.Array) -> pa.Array:
-    return text_of(column) if is_list(column.type) or column.type == pa.string() else column.cast(pa.large_string())
 
 
 def _text_columns(table: pa.Table, text: Sequence[str], url: str, role: str) -> list[str]:
