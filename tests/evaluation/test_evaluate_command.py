@@ -164,7 +164,7 @@ def test_a_policy_is_one_more_arm_and_fine_tuning_takes_it(make_rows, files, tmp
         (["--validation", "absent.csv"], "absent.csv"),
         (["--unlabelled", "absent.csv"], "absent.csv"),
         (["--label-descriptions", "absent.csv"], "absent.csv"),
-        (["--unlabelled", "absent.csv", "--edits", "dropout"], "Give both, or neither"),
+        (["--unlabelled", str(EXAMPLES / "logs"), "--edits", "dropout"], "Give both, or neither"),
         (["--learner", "tfidf", "--model", "bert"], "builds on no model"),
         (["--copies", "0"], "nothing to compare"),
     ],
