@@ -210,7 +210,7 @@ def test_the_default_job_filters_and_needs_no_model_when_nothing_is_new(tmp_path
     write_csv(source, rows(40))
     assert cli.main([*arguments, "--device", "cpu"]) == 0
     assert cli.main([*arguments, "--encoder", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"]) == 2
-    assert "encoder's revision" in capsys.readouterr().err
+    assert "encoder revision" in capsys.readouterr().err
 
 
 def test_the_cron_line_runs_the_nightly_recipe(corpus, tmp_path, out):

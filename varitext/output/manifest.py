@@ -186,7 +186,7 @@ class Manifest:
         paths = "\n".join([*self.files(), *self.retired, ""])
         if not (
             isinstance(columns["text"], list) and columns["text"] and set(names).issuperset([*named, "aug_id"])
-            and self.inputs and self.slice_size > 0 and {"rows", "slices"} <= self.last_run.keys()
+            and any(self.slices()) and self.slice_size > 0 and {"rows", "slices"} <= self.last_run.keys()
             and all(part.shards and part.rows > 0 for part in self.slices())
             and _PATHS.fullmatch(paths)
         ):  # fmt: skip
