@@ -235,11 +235,10 @@ def test_the_classifier_agrees_with_transformers_and_must_be_fine_tuned():
 
     from varitext.agent.network import softmax
     from varitext.models.sequence_classifier import load_classifier
-    from varitext.text.texts import Texts
 
     texts = ["A long , dull and rather pointless film .", "Fine.", "so so " * 400, ""]
     judge = transformers.pipeline("text-classification", str(find_model(JUDGE).folder), device="cpu")
-    ours = softmax(load_classifier(JUDGE, "cpu")([Texts.from_list(texts)])[:, :2]).max(axis=1)
+    ours = softmax(load_classifier(JUDGE, "cpu")([texts])[:, :2]).max(axis=1)
     assert ours == pytest.approx([verdict["score"] for verdict in judge(texts, truncation=True)], abs=1e-4)
     with pytest.raises(UserError, match=r"lack classifier.*fine-tuned"):
         load_classifier(ENGLISH_ENCODER, "cpu")
