@@ -16,7 +16,18 @@ PLACES = [
     *("--runner=DataflowRunner", "--project=some-project", "--region=europe-west4"),
     *("--temp_location=gs://some-bucket/temp", "--staging_location=gs://some-bucket/staging"),
 ]
-STEPS = ["Start", "List files", "Spread files", "Ingest", "Plan", "Spread slices", "Augment", "Commit"]
+STEPS = [
+    "Start",
+    "List files",
+    "Spread files",
+    "Ingest",
+    "Arrange",
+    "Gather",
+    "Plan",
+    "Spread slices",
+    "Augment",
+    "Commit",
+]
 
 
 @pytest.fixture(scope="module")
