@@ -17,6 +17,7 @@ from varitext.encoder import load_encoder
 from varitext.models.description import describe
 from varitext.models.hub import find_model
 from varitext.models.lanes import Lanes
+from varitext.text.texts import Texts
 
 MODEL = ENGLISH_ENCODER
 
@@ -38,7 +39,7 @@ def operations(texts: list[str]) -> float:
     """In the model's matrix products, without padding."""
     config = describe(find_model(MODEL).folder).config
     width, wide = config["hidden_size"], config["intermediate_size"]
-    lengths = np.array([len(window) for _, window, _ in load_encoder(MODEL, "cpu").windower.windows(texts)])
+    lengths = load_encoder(MODEL, "cpu").windower.windows(Texts.from_list(texts)).batch.lengths
     return config["num_hidden_layers"] * float((lengths * 4 * width * (2 * width + wide + lengths)).sum())
 
 

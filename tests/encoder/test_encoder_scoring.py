@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from varitext.encoder import load_encoder
 from varitext.encoder.model import Encoder
-from varitext.encoder.tokens import PIECE, token_ids
+from varitext.encoder.tokens import PIECE
 from varitext.models.hub import find_model
+from varitext.models.memo import Memo
+from varitext.text.texts import Texts
 
 
 def test_a_score_is_the_cosine_with_the_parent(minilm):
@@ -55,10 +57,39 @@ def test_a_megabyte_of_one_thing_takes_few_windows(minilm, batches_run, unit):
 def test_cutting_a_long_text_for_the_tokenizer_changes_no_token(minilm):
     sentence = "Unbelievably, the 3rd re-run wasn't\nworse.  "
     assert len(PIECE.findall(sentence * 2000)) > 1
-    assert (
-        token_ids(tokenizer := minilm.windower._tokenizer, [sentence * 2000])[0]
-        == token_ids(tokenizer, [sentence])[0] * 2000
-    )
+    whole = minilm.windower.tokens.whole
+    assert whole([sentence * 2000]).ids.tolist() == whole([sentence]).ids.tolist() * 2000
+
+
+PIECES = st.sampled_from([" ", "\t", "\x00", "\u0301", "\xa0", "[SEP]", "[", "SEP]", "好", "Σ", "un", "##able", "'"])
+
+
+@given(st.lists(st.lists(PIECES | st.text(max_size=4), max_size=8).map("".join), min_size=1, max_size=5))
+def test_word_by_word_gives_the_tokens_of_the_whole_text(minilm, texts):
+    tokens = minilm.windower.tokens
+    expected = [tokens.tokenizer.encode(text).ids for text in texts]
+    windows = minilm.windower.windows(Texts.from_list(texts)).batch
+    assert [ids.tolist() for ids in np.split(windows.ids, windows.offsets()[1:-1])] == expected
+
+
+@given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=9), max_size=8), st.integers(1, 20))
+def test_a_memo_answers_as_its_model_does_however_little_it_holds(calls, room):
+    asked = []
+
+    def model(sides):
+        asked.append(sides[0].to_list())
+        return np.array([[int(text), -1] for text in asked[-1]])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("varitext.models.memo._REMEMBERED_BYTES", 16 * room)
+        memo = Memo(model)
+        for numbers in calls:
+            for turn in range(2):
+                before, rows = len(asked), memo([Texts.from_list(list(map(str, numbers)))])
+                assert rows.tolist() == [[number, -1] for number in numbers] and not (turn and asked[before:])
+                rows[:] = 0
+    every = [text for call in asked for text in call]
+    assert room < 13 or len(every) == len(set(every))
 
 
 def test_rows_keep_their_order_over_many_stretches(tiny_model):

@@ -1,29 +1,31 @@
 """The encoder: texts in, unit vectors out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
 import torch
 from torch.nn import functional
 
 from varitext.encoder.networks import load_windower, open_lanes
-from varitext.encoder.scorer import Scorer, Texts, distinct
+from varitext.encoder.scorer import Scorer, Strings, packed
 from varitext.encoder.tokens import CHARACTERS_AT_ONCE
 from varitext.errors import UserError, first_line
-from varitext.models.batches import Batch, Window, spans
+from varitext.models.batches import Batch, spans
 from varitext.models.description import Description, describe
 from varitext.models.hub import REMEDY, Found
 from varitext.models.lanes import Lanes
 from varitext.models.placing import Placed
+from varitext.text.texts import Texts
+
+STRETCH_BYTES_A_TOKEN = 32  # So a stretch gives each lane about seven batches.
 
 
 class Encoder:
     def __init__(self, files: Found, device: str = "auto", precision: str = "auto") -> None:
         try:
             self._open(describe(files.folder), "cpu" if (device, precision) == ("auto", "int8") else device, precision)
-            self.width = self._vectors(["a"]).shape[1]
+            self.width = self.embed(["a"]).shape[1]
         except UserError:
             raise
         except Exception as error:  # tokenizers and safetensors raise bare Exceptions for a damaged file.
@@ -51,54 +53,51 @@ class Encoder:
         """Whether it gets through megabytes in seconds."""
         return self.accelerated
 
-    def embed(self, texts: Texts) -> np.ndarray:
+    def embed(self, texts: Strings) -> np.ndarray:
         """One float32 row of length 1 for each text. A null counts as an empty text."""
-        unique, rows = distinct(texts)
-        return self._vectors(unique)[rows] if unique else np.zeros((0, self.width), np.float32)
+        return self._vectors(packed(texts)) if len(texts) else np.zeros((0, self.width), np.float32)
 
-    def scorer(self, originals: pa.Array | Sequence[str]) -> Scorer:
+    def scorer(self, originals: Strings) -> Scorer:
         return Scorer(self, originals)
 
-    def _vectors(self, texts: Sequence[str]) -> np.ndarray:
+    def _vectors(self, texts: Texts) -> np.ndarray:
         return self._placed.use(lambda lanes: self._on(lanes, texts))
 
-    def _on(self, lanes: Lanes, texts: Sequence[str]) -> np.ndarray:
+    def _on(self, lanes: Lanes, texts: Texts) -> np.ndarray:
         parts, running = [], list[Callable[[], np.ndarray]]()
         # The lanes work on one stretch of texts while the next is tokenised. No more are held than those two.
-        stretch = max(CHARACTERS_AT_ONCE, 8 * lanes.batch_tokens * lanes.count)
-        for rows in spans([len(text) + 8 for text in texts], stretch):
-            running.append(self._begin(lanes, texts[rows]))
-            may_wait = 1 if rows.stop < len(texts) else 0
+        stretch = max(CHARACTERS_AT_ONCE, STRETCH_BYTES_A_TOKEN * lanes.batch_tokens * lanes.count)
+        for rows in spans(np.diff(texts.offsets) + 8, stretch):
+            running.append(self._begin(lanes, texts.take(np.arange(rows.start, rows.stop))))
+            may_wait = 1 if rows.stop < texts.size else 0
             while len(running) > may_wait:
                 parts.append(running.pop(0)())
-        return np.concatenate(parts)
+        return np.concatenate(parts) if parts[1:] else parts[0]
 
-    def _begin(self, lanes: Lanes, texts: Sequence[str]) -> Callable[[], np.ndarray]:
+    def _begin(self, lanes: Lanes, texts: Texts) -> Callable[[], np.ndarray]:
         """Queues the texts' windows, and returns the function that waits for their token-weighted means."""
-        rows, windows, weights = zip(*self.windower.windows(texts), strict=True)
-        unique = sorted(dict.fromkeys(windows), key=len, reverse=True)
-        futures = [lanes.submit(Batch.of(unique[part])) for part in _batches(lanes, unique)]
+        windows, rows, weights = self.windower.windows(texts)
+        unique, places = windows.distinct()
+        futures = list(map(lanes.submit, _batches(lanes, unique)))
 
         def finish() -> np.ndarray:
             try:
-                vectors = np.concatenate([future.result().numpy() for future in futures])
+                vectors = np.concatenate([future.result().numpy() for future in futures])[places]
             finally:
                 for future in futures:  # After an error or Ctrl-C, the queued ones would delay the exit.
                     future.cancel()
-            place = {window: at for at, window in enumerate(unique)}
-            vectors = vectors[[place[window] for window in windows]]
-            if len(windows) == len(texts):
+            if len(rows) == texts.size:
                 return vectors
-            vectors *= np.array(weights, np.float32)[:, None]
-            sums = np.add.reduceat(vectors, np.searchsorted(rows, range(len(texts))))
+            vectors *= weights.astype(np.float32)[:, None]
+            sums = np.add.reduceat(vectors, rows.searchsorted(np.arange(texts.size)))
             return functional.normalize(torch.from_numpy(sums)).numpy()
 
         return finish
 
 
-def _batches(lanes: Lanes, windows: Sequence[Window]) -> list[slice]:
+def _batches(lanes: Lanes, windows: Batch) -> list[Batch]:
     """Equal shares of the tokens, the same number for each lane, so that a small call too ends on all at once."""
-    ends = np.cumsum([len(window) for window in windows])
+    ends = np.cumsum(windows.lengths)
     count = lanes.count * math.ceil(ends[-1] / (lanes.batch_tokens * lanes.count))
-    cuts = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")).tolist()
-    return list(map(slice, cuts[:-1], cuts[1:]))
+    cuts = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right"))
+    return windows.split(cuts[1:-1].tolist())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from varitext.config.settings import PRECISIONS
@@ -9,12 +10,12 @@ from varitext.encoder import bert
 from varitext.encoder.pooling import Pooler
 from varitext.encoder.tokens import Windower
 from varitext.errors import UserError
-from varitext.models.batches import Batch
 from varitext.models.description import Description
 from varitext.models.devices import CPU
 from varitext.models.lanes import Lanes, Network
 from varitext.models.linear import Linear, int16
 from varitext.models.linear.int8 import Int8Linear
+from varitext.text.texts import Texts
 
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 65_536
@@ -78,8 +79,9 @@ def scores_agree(
     full: Network, half: Network, windower: Windower, probes: Sequence[str] = PROBES + LONG_PROBES
 ) -> bool:
     """Whether both give every pair of probes the same cosine. An overflow gives NaN, which fails too."""
+    batch = windower.windows(Texts.from_list(probes)).batch
     # Each short one twice, since a view of a single window hides a fault with strides.
-    batch = Batch.of([window for _, window, _ in windower.windows(probes) for _ in range(1 + (len(window) < 8))])
+    batch = batch.take(np.repeat(np.arange(len(batch.lengths)), 1 + (batch.lengths < 8)))
     with torch.no_grad():
         exact, rounded = full(batch).cpu().double(), half(batch).cpu().double()
     return bool((exact @ exact.T - rounded @ rounded.T).abs().max() <= HALF_PRECISION_ERROR)

@@ -1,10 +1,12 @@
 """Windows of token ids, in batches without padding."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 Window = tuple[int, ...]
 
@@ -17,19 +19,39 @@ class Batch:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, windows: Sequence[Window]) -> "Batch":
+    def of(cls, windows: Sequence[Sequence[int]]) -> "Batch":
         lengths = np.fromiter(map(len, windows), np.int64, len(windows))
         return cls(np.fromiter(itertools.chain.from_iterable(windows), np.int64, lengths.sum()), lengths)
 
     def runs(self) -> list[tuple[slice, int]]:
         """Each run's tokens, and the length of its windows."""
-        runs, start = [], 0
-        for length, group in itertools.groupby(self.lengths.tolist()):
-            runs.append((slice(start, start := start + length * len(list(group))), length))
-        return runs
+        firsts = np.flatnonzero(np.diff(self.lengths, prepend=-1))
+        edges = [*self.offsets()[firsts].tolist(), len(self.ids)]
+        return list(zip(map(slice, edges, edges[1:]), self.lengths[firsts].tolist(), strict=True))
+
+    def offsets(self) -> np.ndarray:
+        """Where each window begins, and where the last ends."""
+        return np.append(0, np.cumsum(self.lengths))
 
     def positions(self) -> np.ndarray:
-        return np.arange(len(self.ids)) - np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
+        return ranges(np.zeros_like(self.lengths), self.lengths)
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        return Batch(self.ids[ranges(self.offsets()[rows], self.lengths[rows])], self.lengths[rows])
+
+    def distinct(self) -> tuple["Batch", np.ndarray]:
+        """The different windows, longest first, and where among them each of these is."""
+        buffers = [None, pa.py_buffer(self.offsets() * self.ids.itemsize), pa.py_buffer(self.ids)]
+        encoded = pa.Array.from_buffers(pa.large_binary(), len(self.lengths), buffers).dictionary_encode()
+        numbers: np.ndarray = np.from_dlpack(encoded.indices)
+        examples = np.empty(len(encoded.dictionary), np.int64)
+        examples[numbers] = np.arange(len(numbers))
+        order = np.argsort(-self.lengths[examples], kind="stable")
+        return self.take(examples[order]), order.argsort()[numbers]
+
+    def split(self, cuts: Sequence[int]) -> list["Batch"]:
+        """Before each of these windows."""
+        return list(map(Batch, np.split(self.ids, self.offsets()[list(cuts)]), np.split(self.lengths, cuts)))
 
     def padded(self, padding: int) -> tuple[np.ndarray, np.ndarray]:
         """The ids with a row for each window, and which of them are no padding."""
@@ -39,16 +61,19 @@ class Batch:
         return ids, real
 
     def halves(self) -> tuple["Batch", "Batch"]:
-        middle = len(self.lengths) // 2
-        cut = self.lengths[:middle].sum()
-        return Batch(self.ids[:cut], self.lengths[:middle]), Batch(self.ids[cut:], self.lengths[middle:])
+        left, right = self.split([len(self.lengths) // 2])
+        return left, right
 
 
-def spans(sizes: Sequence[int], limit: float) -> Iterator[slice]:
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """So many numbers from each start on, laid end to end."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def spans(sizes: Sequence[int] | np.ndarray, limit: float) -> Iterator[slice]:
     """Cuts a sequence into stretches that each end with the item that brings their size to the limit."""
-    start = total = 0
-    for end, size in enumerate(sizes, 1):
-        total += size
-        if total >= limit or end == len(sizes):
-            yield slice(start, end)
-            start, total = end, 0
+    ends, start = np.cumsum(sizes), 0
+    while start < len(ends):
+        end = start + 1 + int(ends[start:-1].searchsorted(ends[start] - sizes[start] + math.ceil(limit)))
+        yield slice(start, end)
+        start = end

@@ -1,8 +1,8 @@
 """Remembers what a model made of the texts that it saw lately."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
+from itertools import repeat
 
 import numpy as np
 
@@ -17,26 +17,41 @@ class Memo:
 
     def __init__(self, model: Model) -> None:
         self._model, self._lock = model, threading.Lock()
-        self._rows: OrderedDict[int, np.ndarray] = OrderedDict()
+        # A row is never overwritten, so a caller may read an array that has been replaced since.
+        self._places, self._rows, self._used = dict[int, int](), np.zeros(0), 0
 
     def remember(self, sides: list[Texts], rows: np.ndarray) -> None:
-        with self._lock:
-            self._rows.update(zip(row_digests(sides).tolist(), rows, strict=True))
+        if len(rows):
+            self._keep(row_digests(sides), rows, np.arange(len(rows)))
 
     def __call__(self, sides: list[Texts]) -> np.ndarray:
-        digests = row_digests(sides).tolist()
+        digests = row_digests(sides)
         with self._lock:
-            found = {digest: self._rows[digest] for digest in digests if digest in self._rows}
-        if new := {digest: row for row, digest in enumerate(digests) if digest not in found}:
-            rows = np.array(list(new.values()))
-            found.update(zip(new, map(np.copy, self._model([side.take(rows) for side in sides])), strict=True))
+            known, places = self._rows, np.fromiter(map(self._places.get, digests.tolist(), repeat(-1)), np.int64)
+        if not len(missing := np.flatnonzero(places < 0)):
+            return known[places]
+        _, first, inverse = np.unique(digests[missing], return_index=True, return_inverse=True)
+        new = missing[np.sort(first)]
+        rows = self._model([side.take(new) for side in sides])
+        if len(new) < len(digests):
+            sources = np.zeros(len(digests), np.int64)
+            sources[missing] = new.searchsorted(missing[first])[inverse]
+            rows = rows[sources]
+            if len(found := np.flatnonzero(places >= 0)):
+                rows[found] = known[places[found]]
+        self._keep(digests, rows, new)
+        return rows
+
+    def _keep(self, digests: np.ndarray, rows: np.ndarray, new: np.ndarray) -> None:
+        """When it is full, it begins again with these rows."""
         with self._lock:
-            for digest, row in found.items():
-                self._rows[digest] = row
-                self._rows.move_to_end(digest)
-            while len(self._rows) * row.nbytes > _REMEMBERED_BYTES:
-                self._rows.popitem(last=False)
-        return np.stack([found[digest] for digest in digests])
+            if self._used + len(new) > len(self._rows):
+                new = np.unique(digests, return_index=True)[1]
+                room = max(len(new), _REMEMBERED_BYTES // rows[0].nbytes)  # Pages that are not written cost nothing.
+                self._places, self._rows, self._used = {}, np.empty((room, *rows.shape[1:]), rows.dtype), 0
+            start, self._used = self._used, self._used + len(new)
+            rows.take(new, axis=0, out=self._rows[start : self._used], mode="clip")
+            self._places.update(zip(digests[new].tolist(), range(start, self._used), strict=True))
 
 
 def embedded(embed: Model, parts: list[Texts]) -> list[np.ndarray]:
