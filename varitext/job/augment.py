@@ -1,11 +1,11 @@
 """The step that does the work: turn one task's rows into staged shards and a receipt."""
 
-import dataclasses
 import functools
 import time
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 
 from varitext.errors import UserError
 from varitext.job.description import Job
@@ -79,7 +79,7 @@ class SliceWorker:
                 tables, changed = found.reweighted, True
         shards = self._stage(task, tables) if changed else earlier.shards
         watch_of(self.job.run).advance(task.rows)
-        return dataclasses.replace(earlier, schema=shape.schema_digest, shards=shards, counts=counts, audit=shape.audit)
+        return structs.replace(earlier, schema=shape.schema_digest, shards=shards, counts=counts, audit=shape.audit)
 
     def _stage(self, task: Task, tables: list[pa.Table]) -> list[Shard]:
         _, origin, first = task.pieces[0]

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec import structs
 
 from varitext.job import slicing
 from varitext.job.contents import Contents
@@ -49,7 +50,7 @@ class Lineage:
         self.sources = sorted(self.sources + kept, key=lambda source: source.origin)
         for part in (part for source in self.sources for part in source.slices):
             if part.receipt and any(shard.path in self._broken for shard in part.shards):
-                part.receipt = dataclasses.replace(part.receipt, recipe="")  # Its originals still serve as input.
+                part.receipt = structs.replace(part.receipt, recipe="")  # Its originals still serve as input.
 
     def _in_place_of(self, new: Source) -> Source | None:
         old = self._unclaimed.get(new.origin)
@@ -104,9 +105,9 @@ class Lineage:
                     self._job.folder.write(slicing.slice_path(key), data)
             if old and key in known:
                 name = old.name_of(known[key])
-                slices.append(dataclasses.replace(known[key], read_from=None if name == new.url else name))
+                slices.append(structs.replace(known[key], read_from=None if name == new.url else name))
             else:
-                slices.append(dataclasses.replace(part, key=key))
+                slices.append(structs.replace(part, key=key))
         source = dataclasses.replace(new, origin=origin, slices=slices)
         self.sources.append(source)
         self.counts[how] += 1

@@ -19,7 +19,9 @@ def listing(folder: Folder) -> dict[str, Entry]:
     found: dict[str, Entry] = {}
     for kind in (ORIGINAL, AUGMENTED, BAD_ROWS):
         hidden = (f"{kind}/.", f"{kind}/_")
-        found |= {path: entry for path, entry in folder.entries(kind).items() if not path.startswith(hidden)}
+        found |= (entries := folder.entries(kind))
+        for path in [path for path in entries if path.startswith(hidden)]:
+            del found[path]
     return found
 
 
@@ -27,19 +29,22 @@ def inspect(folder: Folder, manifest: Manifest | None, thorough: bool = False) -
     """Unless thorough, it reads only the files that were touched since their commit or that `verify` found damaged."""
     files, found = manifest.files() if manifest else {}, listing(folder)
     reported = set(folder.read_json(DAMAGE) or ())
-
-    def is_suspect(shard: Shard) -> bool:
-        return thorough or found[shard.path] != (shard.size, shard.stamp) or shard.path in reported
+    missing, suspects, sizes = [], [], {}
+    for path, shard in files.items():
+        if (entry := found.pop(path, None)) is None:
+            missing.append(path)
+        elif thorough or entry.stamp != shard.stamp or entry.size != shard.size or path in reported:
+            suspects.append(shard)
+            sizes[path] = entry.size
 
     def is_damaged(shard: Shard) -> bool:
         try:
-            return found[shard.path].size != shard.size or file_digest(folder, shard.path) != shard.sha256
+            return sizes[shard.path] != shard.size or file_digest(folder, shard.path) != shard.sha256
         except FileNotFoundError:  # Gone since the listing.
             return True
 
-    suspects = [shard for path, shard in files.items() if path in found and is_suspect(shard)]
     damaged = [shard.path for shard, bad in zip(suspects, folder.each(is_damaged, suspects), strict=True) if bad]
-    return Condition([path for path in files if path not in found], damaged, sorted(found.keys() - files.keys()))
+    return Condition(missing, damaged, sorted(found))
 
 
 def looks_like_a_shard(folder: Folder, path: str) -> bool:

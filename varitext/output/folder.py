@@ -1,11 +1,11 @@
 """An output folder, local or on an object store, in which every file appears whole or not at all."""
 
-import contextlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+import msgspec
 import pyarrow as pa
 
 from varitext import storage
@@ -25,7 +25,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, gc=False):
     size: int
     stamp: str
 
@@ -57,7 +57,7 @@ class Folder:
         storage.write(self.url_of(path), data, self.url_of(PARTIAL), durable)
 
     def write_json(self, path: str, value: Any) -> None:
-        self.write(path, json.dumps(value, default=vars).encode())
+        self.write(path, json.dumps(value, default=fields_of).encode())
 
     def move(self, path: str, to: str) -> None:
         storage.move(self.url_of(path), self.url_of(to))
@@ -70,11 +70,10 @@ class Folder:
 
     def entries(self, folder: str = "") -> dict[str, Entry]:
         """The files and folders directly in a folder, by path; nothing where it does not exist."""
-        prefix, found = f"{folder}/" if folder else "", {}
-        with contextlib.suppress(FileNotFoundError):
-            for name, size, stamp in (_on_disk if self.local else _in_store)(self.url_of(folder)):
-                found[prefix + name] = Entry(size, stamp)
-        return found
+        try:
+            return dict((_on_disk if self.local else _in_store)(self.url_of(folder), f"{folder}/" if folder else ""))
+        except FileNotFoundError:
+            return {}
 
     def paths(self, folder: str) -> set[str]:
         """Those of `entries`, which on a disk come several times as fast without their sizes."""
@@ -89,19 +88,24 @@ class Folder:
         return storage.each(action, items, self.local)
 
 
-def _on_disk(folder: str) -> Iterator[tuple[str, int, str]]:
+def fields_of(item: Any) -> dict[str, Any]:
+    return msgspec.structs.asdict(item) if isinstance(item, msgspec.Struct) else vars(item)
+
+
+def _on_disk(folder: str, prefix: str) -> Iterator[tuple[str, Entry]]:
     with os.scandir(folder) as entries:
         for entry in entries:
             try:
                 status = entry.stat()
             except FileNotFoundError:
                 continue
-            yield entry.name, status.st_size, str(status.st_ctime_ns)  # Unlike st_mtime, it cannot be set back.
+            # Unlike st_mtime, st_ctime cannot be set back.
+            yield prefix + entry.name, Entry(status.st_size, str(status.st_ctime_ns))
 
 
-def _in_store(url: str) -> Iterator[tuple[str, int, str]]:
+def _in_store(url: str, prefix: str) -> Iterator[tuple[str, Entry]]:
     filesystem, folder = storage.locate(url)
     filesystem.info(folder)  # Where there is nothing, `ls` would go on to list the whole parent.
     for info in filesystem.ls(folder, detail=True):
         if name := info["name"].removeprefix(folder.rstrip("/")).strip("/"):
-            yield name, info["size"], storage.stamp(info)
+            yield prefix + name, Entry(info["size"], storage.stamp(info))

@@ -4,6 +4,7 @@ import base64
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -13,13 +14,13 @@ import msgspec
 import pyarrow as pa
 
 from varitext.errors import UserError
-from varitext.output.folder import AUGMENTED, BAD_ROWS, DRAFT, MANIFEST, ORIGINAL, Folder
+from varitext.output.folder import AUGMENTED, BAD_ROWS, DRAFT, MANIFEST, ORIGINAL, Folder, fields_of
 
 T = TypeVar("T")
 
 FORMAT_VERSION = 3  # Each version only adds keys, so one parser reads them all.
 _PATHS = re.compile(
-    rf"(?:(?:{ORIGINAL}|{AUGMENTED}|{BAD_ROWS})/[\w-]+\.\w+\n)*+"
+    rf"(?:(?:{ORIGINAL}|{AUGMENTED}|{BAD_ROWS})/[\w-]++\.\w++\n)*+", re.ASCII
 )  # So that none leads out of the folder.
 
 
@@ -49,8 +50,8 @@ class _Fingerprint(TypedDict):
     edits: NotRequired[list[str]]
 
 
-@dataclasses.dataclass
-class Shard:
+# There may be a million of these three, and a struct is decoded three times as fast as a dataclass.
+class Shard(msgspec.Struct):
     path: str
     rows: int
     size: int
@@ -62,8 +63,7 @@ class Shard:
         return self.path.partition("/")[0]
 
 
-@dataclasses.dataclass
-class Receipt:
+class Receipt(msgspec.Struct):
     """Proof that a slice, or a pack of them, is done. `recipe` digests all that shaped the rows."""
 
     key: str
@@ -75,8 +75,7 @@ class Receipt:
     audit: str = ""  # Digests the held-out texts and the checks that the rows are known to pass.
 
 
-@dataclasses.dataclass
-class Slice:
+class Slice(msgspec.Struct):
     """A run of rows of one input file. Its key digests the file's origin, the first row's number and the rows."""
 
     key: str
@@ -118,7 +117,7 @@ class Source:
 
     @property
     def files(self) -> list[Shard]:
-        return [shard for part in self.slices for shard in part.shards] + self.bad_rows
+        return [shard for part in self.slices if part.receipt for shard in part.receipt.shards] + self.bad_rows
 
     def name_of(self, part: Slice) -> str:
         return part.read_from or self.url
@@ -188,8 +187,7 @@ class Manifest:
         for schema in {source.schema for source in self.inputs} - {None}:
             decode_schema(schema)
         msgspec.convert(self.settings, _Settings), msgspec.convert(self.fingerprint, _Fingerprint)
-        shards = [shard for source in self.inputs for shard in source.files]
-        paths = "\n".join([*(shard.path for shard in (*shards, self.class_rows) if shard), *self.retired, ""])
+        paths = "\n".join([*(shard.path for shard in self.shards()), *self.retired, ""])
         if not (
             isinstance(columns["text"], list) and columns["text"] and "aug_id" in names
             and all(name in names or str(name).startswith(paths_into) for name in named)
@@ -206,16 +204,16 @@ class Manifest:
         def fields(item: Any) -> dict[str, Any]:
             if isinstance(item, Receipt):
                 if item.key in written:
-                    return vars(item) | {"shards": [], "counts": {}, "seconds": 0}
+                    return fields_of(item) | {"shards": [], "counts": {}, "seconds": 0}
                 written.add(item.key)
-            return vars(item)
+            return fields_of(item)
 
         # Indenting is much slower, and nobody reads a long one by eye.
         indent = 2 if sum(len(source.slices) for source in self.inputs) <= 200 else None
         return json.dumps(self, default=fields, indent=indent, check_circular=False).encode()
 
     def slices(self) -> Iterator[Slice]:
-        return (part for source in self.inputs for part in source.slices)
+        return itertools.chain.from_iterable(source.slices for source in self.inputs)
 
     def receipts(self) -> list[Receipt]:
         """Each once, in the order of the input."""
@@ -226,9 +224,11 @@ class Manifest:
         return self.earlier.get(receipt.recipe, self.fingerprint)
 
     def files(self) -> dict[str, Shard]:
-        """The shards and the files of bad rows, by path."""
-        files = {shard.path: shard for source in self.inputs for shard in source.files}
-        return files | {self.class_rows.path: self.class_rows} if self.class_rows else files
+        return {shard.path: shard for shard in self.shards()}
+
+    def shards(self) -> list[Shard]:
+        """With the files of bad rows. Those of a pack come once for each of its slices."""
+        return [shard for source in self.inputs for shard in source.files] + list(filter(None, [self.class_rows]))
 
 
 def parse(values: Any, kind: type[T]) -> T:
