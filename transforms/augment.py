@@ -19,7 +19,7 @@ from varitext.text.texts import Texts
 
 Element = Mapping[str, Any] | bytes  # A table travels in Arrow's own format, since a pickled slice holds its parent.
 _MOST_ROWS, _MOST_SCORED_ROWS = 4096, 256
-_BATCHES_IN_A_TABLE = 16
+_BATCHES_IN_A_TABLE = 4
 _ID_GROUPS = 256
 
 

@@ -1,5 +1,6 @@
 import csv
 import decimal
+import pickle
 from pathlib import Path
 
 import apache_beam as beam
@@ -72,3 +73,10 @@ def test_equal_tables_get_ids_of_their_own():
 def test_what_tables_may_not_do(elements, said):
     with pytest.raises(Exception, match=said), beam.Pipeline(runner="FnApiRunner") as pipeline:
         _ = pipeline | beam.Create(elements) | Augment(id_column="id", no_filter=True)
+
+
+def test_a_table_that_comes_out_does_not_carry_its_input_many_times():
+    table = pa.table({"text": [f"row {number} " + "word " * 400 for number in range(2000)]})
+    with beam.Pipeline(runner="FnApiRunner") as pipeline:
+        made = pipeline | beam.Create([table]) | Augment(edits="dropout", no_filter=True)
+        assert_that(made | beam.Map(lambda part: len(pickle.dumps(part)) < 1.2 * part.nbytes), equal_to([True]))

@@ -150,7 +150,8 @@ def augment_table(
     ids = Texts.from_list([f"{name}."]).take_joined(rows * 0, numerals(0, len(table)), rows).to_arrow()
     whole = _whole(augmenter, columns, findings, classes, gazetteer)
     result = augmenter.run(table, given_ids(table, columns) if columns.id else ids, whole=whole)
-    return pa.concat_tables(result[:2]), result.counts
+    # The originals are slices of `table`, and a pickle would hold all of it for each slice.
+    return pa.concat_tables([result.originals.combine_chunks(), result.copies]), result.counts
 
 
 def augment_rows(
