@@ -135,7 +135,7 @@ def test_each_text_is_encoded_once_and_rightly(tmp_path):
     first.embed(["a good film", "a fine film"])
     second, texts = CachedEncoder(ENGLISH_ENCODER, tmp_path), ["new", "a fine film", "a good film", "new"]
     assert second.embed(texts) == pytest.approx(load_encoder(ENGLISH_ENCODER).embed(texts), abs=1e-5)
-    assert (first.store.computed, second.store.computed) == (2, 1)
+    assert sorted(block.name.rpartition("-")[2] for block in tmp_path.rglob("*x384")) == ["1x384", "2x384"]
 
 
 def test_a_damaged_step_is_done_again(tmp_path):

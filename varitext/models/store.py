@@ -28,7 +28,6 @@ class Store:
     def __init__(self, folder: Folder, place: str, name: str, model: Model) -> None:
         self._folder, self._prefix, self._model, self._lock = folder, f"{place}/{name}-", model, threading.Lock()
         self.used: set[str] = set()  # The blocks that were read or written.
-        self.computed = 0
         entries = folder.entries(place).items()
         self._blocks = [
             path for path, entry in entries if path.startswith(self._prefix) and entry.size == block_size(path)
@@ -51,7 +50,6 @@ class Store:
         for start in range(0, len(missing), step := _ROWS_A_BLOCK if keep else len(keys)):
             rows = missing[start : start + step]
             parts.append((rows, self._model([side.take(first[rows]) for side in sides])))
-            self.computed += len(rows)
             if keep:
                 self._write(keys[rows], parts[-1][1])
         order, results = map(np.concatenate, zip(*parts, strict=True))

@@ -13,7 +13,6 @@ from varitext.text.verdicts import NOTHING_TO_EDIT
 
 KEEP = 0
 REPLACE = 1  # The word becomes pool[start:end], in the word's case.
-RESPELL = 2  # The word becomes pool[start:end], exactly.
 INSERT_BEFORE = 3
 INSERT_AFTER = 4
 DROP = 5
@@ -130,13 +129,13 @@ def _write(
                 out[end] = 32
                 end += 1
             begin = end
-            if kind in (REPLACE, RESPELL) or kind == (INSERT_AFTER if step else INSERT_BEFORE):
+            if kind == REPLACE or kind == (INSERT_AFTER if step else INSERT_BEFORE):
                 end = append(out, end, pool, start, stop)
-                flags = _ODD_CASE if kind == RESPELL else 0
+                flags = 0
                 shouted = word.flags & w.IN_CAPITALS or word.flags & (w.UPPER_CASE | w.NAME) == w.UPPER_CASE
-                if kind != RESPELL and shouted:
+                if shouted:
                     recase(out, begin, end, characters, True)
-                elif kind != RESPELL and word.flags & w.IN_TITLE and (kind != REPLACE or word.flags & w.CAPITALISED):
+                elif word.flags & w.IN_TITLE and (kind != REPLACE or word.flags & w.CAPITALISED):
                     for at in range(begin, end):
                         if at == begin or out[at - 1] == 32:
                             recase(out, at, at + 1, characters, True)
@@ -149,7 +148,7 @@ def _write(
                     recase(out, begin, begin + 1, characters, False)
             if capital and not flags & _ODD_CASE:
                 recase(out, begin, begin + 1, characters, True)
-            if article >= 0 and kind != RESPELL and (step or disturbed or kind != INSERT_AFTER):
+            if article >= 0 and (step or disturbed or kind != INSERT_AFTER):
                 spelt_out = flags & w.TECHNICAL != 0 or (flags & w.UPPER_CASE != 0 and end - begin < w.SHORTEST_SHOUT)
                 shift = agree(out, article, begin, end, spelt_out, word.flags & w.IN_CAPITALS != 0)
                 begin, end = begin + shift, end + shift
