@@ -140,6 +140,8 @@ class Cells:
     def _pairs_in(self, text: str, at: int, site: Site, home: tuple) -> None:
         """As in "4-9", "T1 LOC 4 9 Paris" or "start=4, end=9"."""
         for pair in _PAIR.finditer(text):
+            if is_quote(site) and self._is_phrase(text):  # Such as a date.
+                return
             numbers = [Number(int(pair[n]), home, (at + pair.start(n), at + pair.end(n))) for n in (1, 2)]
             self._add_list(numbers, (site[0], site[1] + "#"), (), False)
             self.quotes.add(pair[3].strip().lower())
@@ -178,13 +180,15 @@ def _parse(text: str, base: int) -> Any:
 
 def rewritten(row: Mapping[str, Any], changes: Mapping[Number | String, Any]) -> dict[str, Any]:
     """The row with these numbers moved, and these strings replaced. Nothing else changes, not even a cell's spacing."""
-    moved = dict(row)
+    moved, copied = dict(row), set[int]()
     for old in sorted(changes, key=lambda old: old.place or (0, 0), reverse=True):
         holder: Any = moved
         if not (change := changes[old]):
             continue
         for key in old.home[:-1]:
-            holder[key] = holder[key].copy()
+            if id(holder[key]) not in copied:
+                holder[key] = holder[key].copy()
+                copied.add(id(holder[key]))
             holder = holder[key]
         key, place = old.home[-1], old.place
         if not place:

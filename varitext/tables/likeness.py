@@ -1,6 +1,7 @@
 """Whether values repeat a text: as phrases of it, as another version of it, token by token, or as its length."""
 
 import functools
+import random
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ _MARKUP = re.compile(r"</?\w+>|\[/?[A-Z]\w*\]|\$\w\$|Ġ")
 _TAG = re.compile(r"[A-Z]{1,6}\$?([-_]\S+)?|\W+")
 _BETWEEN = re.compile(r'\[\w+:\w+|[,;|#:="\n\t\[\]]')
 _COUNT = re.compile(r"len|word|char|tok", re.IGNORECASE)
+_MOST_SEARCHED = 256  # Of a row's values at one site, since each search reads the whole text.
 _LEAST_KEPT = 0.45  # Of a text's words, in a version that is more than a few keywords.
 
 
@@ -88,8 +90,10 @@ def likenesses(name: str, values: Sequence[Number | str], text: Text, quoted: se
     if isinstance(values[0], Number) and values[0].written in quoted:
         yield Likeness("phrase", SURE)
     elif strings:
-        found = [value for value in strings if value.lower() in quoted or text.phrases(value)]
-        if 4 * len(found) >= len(strings):
+        searched = strings if len(strings) <= _MOST_SEARCHED else random.Random(0).sample(strings, _MOST_SEARCHED)
+        stands = {value: value.lower() in quoted or text.phrases(value) for value in {*searched}}
+        found = [value for value in searched if stands[value]]
+        if 4 * len(found) >= len(searched):
             yield Likeness("phrase", SURE)
         if len(strings) == 1 and found and strings[0].lower() in text.lower:
             yield Likeness("extract", SURE)

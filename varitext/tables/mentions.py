@@ -40,14 +40,19 @@ def _as_text(value: object) -> str:
 
 def _replaceable(text: str, spans: Sequence[Span], types: Sequence[str | None], beside: str) -> list[int]:
     """An entity stays if the row also mentions it without a tag, since that mention could not change alike."""
-    found, kept = _entities(text, spans, types), set()
-    lower, beside = text.lower(), beside.lower()
-    for (start, end), entity in zip(spans, found, strict=True):
-        if lower.count(name := text[start:end].lower()) > 1 or name in beside:
-            untagged = (at for at, _ in Text(text).find(name) if not any(left <= at < right for left, right in spans))
-            if next(untagged, None) is not None or re.search(rf"(?<![a-z\d]){re.escape(name)}(?![a-z\d])", beside):
-                kept.add(entity)
-    return [-1 if entity in kept else entity for entity in found] if kept else found
+    found, lower, beside = _entities(text, spans, types), text.lower(), beside.lower()
+    names = [text[start:end].lower() for start, end in spans]
+    if not (repeated := [name for name in {*names} if lower.count(name) > 1 or name in beside]):
+        return found
+    whole, tagged = Text(text), {at for start, end in spans for at in range(start, end)}
+    untagged = {
+        name
+        for name in repeated
+        if any(at not in tagged for at, _ in whole.find(name))
+        or (name in beside and re.search(rf"(?<![a-z\d]){re.escape(name)}(?![a-z\d])", beside))
+    }
+    kept = {entity for entity, name in zip(found, names, strict=True) if name in untagged}
+    return [-1 if entity in kept else entity for entity in found]
 
 
 def _entities(text: str, spans: Sequence[Span], types: Sequence[str | None]) -> list[int]:

@@ -1,12 +1,13 @@
 """The ways in which a row's numbers may point into its text: as character offsets, or as token numbers."""
 
+import bisect
 import functools
 import itertools
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from varitext.tables.cells import EDGES, Cells, Number, Record, Site
+from varitext.tables.cells import EDGES, Cells, Number, Record, Site, is_quote
 from varitext.tables.likeness import SURE, Text
 
 NOWHERE: Site = ("", "none")
@@ -30,6 +31,9 @@ class Name(NamedTuple):
     role: str
     stem: frozenset[str]
     of_tokens: bool
+
+
+Quotes = dict[str, dict[int, set[str]]]  # By their first letter and their length, the longest first.
 
 
 class Finding(NamedTuple):
@@ -84,12 +88,13 @@ def count_in(unit: str, text: str) -> int:
 
 def find_offsets(cells: Cells, text: Text) -> Iterator[Finding]:
     """Every reading that fits. A start that says "no span" is `blank`."""
-    quotes: dict[str, list[str]] = {}  # By their first letter, and the longest first.
-    for quote in sorted((quote for quote in cells.quotes if quote and quote in text.lower), key=len, reverse=True):
-        quotes.setdefault(quote[0], []).append(quote)
-    joined = {"".join(quote.split()) for alike in quotes.values() for quote in alike if len(quote) > 1}
+    standing = {quote for quote in cells.quotes if quote and quote in text.lower}
+    quotes: Quotes = {}
+    for quote in sorted(standing, key=len, reverse=True):
+        quotes.setdefault(quote[0], {}).setdefault(len(quote), set()).add(quote)
+    joined = {"".join(quote.split()) for quote in standing if len(quote) > 1}
     for record in cells.records:
-        numbers = numbers_of(record)
+        numbers = {site: number for site, number in numbers_of(record).items() if not is_quote(site)}
         if not numbers:
             continue
         following = dict(itertools.pairwise(numbers))
@@ -119,7 +124,7 @@ def _as_characters(
     record: Record,
     numbers: dict[Site, Number],
     text: Text,
-    quotes: dict[str, list[str]],
+    quotes: Quotes,
 ) -> Iterator[Finding]:
     name, whole = name_of(site), text.text
     start, at_the_start = numbers[site], False
@@ -127,7 +132,8 @@ def _as_characters(
         first = _character(whole, start.value - base, units[0])
         if not 0 <= first < len(whole) or whole[first].isspace():
             continue
-        here = [quote for quote in quotes.get(text.lower[first], ()) if text.lower.startswith(quote, first)]
+        by_length = quotes.get(text.lower[first], {}).items()
+        here = [quote for size, alike in by_length if (quote := text.lower[first : first + size]) in alike]
         at_a_word = not text.cuts_a_word(first) and not (name.of_tokens and paired)
         # Small numbers are ratings and classes more often than offsets, and most texts begin with a short word.
         unnamed = 0 if first < 6 else 3
@@ -173,15 +179,18 @@ def _ends(start: Number, second: Number, role: str) -> list[tuple[str, float]]:
     return [] if second.value % 1 else ends + [("length", start.value + second.value)] * (role != "end")
 
 
+@functools.lru_cache(maxsize=16)
+def places_in(unit: str, text: str) -> list[int]:
+    """The offset of each character in that unit, and of the end."""
+    widths = {letter: count_in(unit, letter) for letter in set(text)}
+    return [0, *itertools.accumulate(map(widths.__getitem__, text))]
+
+
 def _character(text: str, offset: float, unit: str) -> int:
     if unit == "characters" or offset <= 0:
         return int(offset)
-    encoding, size = UNITS[unit]
-    data = text.encode(encoding, "replace")
-    try:
-        return len(data[: int(offset) * size].decode(encoding)) if offset * size <= len(data) else -1
-    except UnicodeDecodeError:
-        return -1
+    at = bisect.bisect_left(places := places_in(unit, text), int(offset))
+    return at if at < len(places) and places[at] == int(offset) else -1
 
 
 def _as_tokens(

@@ -13,7 +13,7 @@ from varitext.tables.annotations import Annotations
 from varitext.tables.cells import Cells, Number, Site, String, is_quote, rewritten
 from varitext.tables.columns import Columns
 from varitext.tables.likeness import SURE, Text
-from varitext.tables.offsets import NOWHERE, count_in, find_offsets, name_of, named_pairs, numbers_of
+from varitext.tables.offsets import NOWHERE, find_offsets, name_of, named_pairs, numbers_of, places_in
 from varitext.tables.samples import as_dicts
 from varitext.tables.span_values import Offsets, described
 from varitext.tables.stale import Pointer, read_cells
@@ -92,8 +92,8 @@ class Spans(Annotations):
         for each, span in zip(offsets or (), spans, strict=False):
             shifts = [new - old for old, new in zip(each.span, span, strict=True)]
             if each.unit != "characters":
-                both = zip(each.span, span, strict=True)
-                shifts = [count_in(each.unit, copy[:new]) - count_in(each.unit, text[:old]) for old, new in both]
+                before, after = places_in(each.unit, text), places_in(each.unit, copy)
+                shifts = [after[new] - before[old] for old, new in zip(each.span, span, strict=True)]
             phrase = copy[slice(*span)]
             wanted: list[tuple[Any, Any]] = [*zip(each.numbers, shifts, strict=False)]
             wanted += [(each.length, shifts[1] - shifts[0])] if each.length else []

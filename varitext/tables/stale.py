@@ -55,7 +55,14 @@ class _Seen(NamedTuple):
 
 
 def read_cells(row: Mapping[str, Any], texts: Sequence[Text]) -> Cells:
-    return Cells(row, lambda key: any(text.find(key) for text in texts) and not is_field(key))
+    phrases: dict[str, bool] = {}  # Each of a document's spans has the same keys.
+
+    def is_phrase(key: str) -> bool:
+        if key not in phrases:
+            phrases[key] = not is_field(key) and any(text.find(key) for text in texts)
+        return phrases[key]
+
+    return Cells(row, is_phrase)
 
 
 def observe_rows(

@@ -73,17 +73,36 @@ def _characters(texts: Texts) -> np.ndarray:
 
 
 @inner
-def _occurrences(data: np.ndarray, start: int, end: int, source: np.ndarray, at: int, size: int, nth: int) -> tuple:
-    """How often source[at : at + size] begins in data[start:end], and where it does for the nth time."""
-    count, found = 0, LOST
-    for place in range(start, end):
-        same = 0
-        while same < size and data[np.uint64(place + same)] == source[np.uint64(at + same)]:
+def _fill(index: tuple) -> None:
+    """The text's byte b stands at places[first[b]:first[b + 1]], so that a search need not read all of a long one."""
+    data, start, end, first, places = index
+    for byte in range(len(first)):
+        first[byte] = 0
+    for at in range(start, end):
+        first[data[at] + 2] += 1
+    for byte in range(1, len(first)):
+        first[byte] += first[byte - 1]
+    for at in range(start, end):
+        places[first[data[at] + 1]] = at
+        first[data[at] + 1] += 1
+
+
+@inner
+def _occurrences(index: tuple, source: np.ndarray, at: int, size: int, nth: int) -> tuple:
+    """How often source[at : at + size] stands in the text, how often before `at`, and where for the nth time."""
+    data, start, end, first, places = index
+    rarest, fewest, count, before, found = 0, end - start + 1, 0, 0, LOST
+    for step in range(size):
+        if first[source[at + step] + 1] - first[source[at + step]] < fewest:
+            rarest, fewest = step, first[source[at + step] + 1] - first[source[at + step]]
+    for number in range(first[source[at + rarest]], first[source[at + rarest] + 1]):
+        place, same = places[number] - rarest, 0
+        while start <= place <= end - size and same < size and data[place + same] == source[at + same]:
             same += 1
         if same == size:
             found = place - start if count == nth else found
-            count += 1
-    return count, found
+            count, before = count + 1, before + (place < at)
+    return count, before, found
 
 
 @compiled
@@ -96,13 +115,16 @@ def _find(
     new: np.ndarray,
     new_offsets: np.ndarray,
 ) -> None:
+    tables = np.empty(258, np.int32), np.empty(len(data), np.int32)
+    new_tables = np.empty(258, np.int32), np.empty(len(new), np.int32)
     for copy, row in enumerate(rows):
+        text = (data, offsets[row], offsets[row + 1], *tables)
+        edited = (new, new_offsets[copy], new_offsets[copy + 1], *new_tables)
+        _fill(text)
+        _fill(edited)
         for span in items[first[copy] : first[copy + 1]]:
             if span.start != LOST:
                 at, size = offsets[row] + span.start, span.end - span.start
-                before = _occurrences(data, offsets[row], at, data, at, size, 0)[0]
-                after = _occurrences(data, at, offsets[row + 1] - size + 1, data, at, size, 0)[0]
-                count, start = _occurrences(
-                    new, new_offsets[copy], new_offsets[copy + 1] - size + 1, data, at, size, before
-                )
-                span.start, span.end = start if count == before + after else LOST, start + size
+                wanted, before, _ = _occurrences(text, data, at, size, 0)
+                count, _, start = _occurrences(edited, data, at, size, before)
+                span.start, span.end = start if count == wanted else LOST, start + size

@@ -40,7 +40,7 @@ def _digest(package: Path) -> str:
 
 
 def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """A part of a compiled loop. It may not allocate, and so is spared counting references to its arrays."""
+    """A part of a compiled loop. It may neither allocate nor return an array, so it need not count references."""
     options |= {
         "forceinline": True,
         "_nrt": False,

@@ -78,15 +78,17 @@ def _move(
     first: np.ndarray,
     items: np.ndarray,
 ) -> None:
+    grown = np.zeros(first[-1] + 1, np.int64)  # By all splices before this one.
+    for index, item in enumerate(items[: first[-1]]):
+        grown[index + 1] = grown[index] + item.new_end - item.new_start - (item.end - item.start)
     for copy, row in enumerate(rows):
+        low, high = first[copy], first[copy + 1]
         for span in spans[first_span[copy] : first_span[copy + 1]]:
             start, end, sound = offsets[row] + span.start, offsets[row] + span.end, span.start != LOST
-            for index in range(first[copy], first[copy + 1]):
-                item = items[np.uint64(index)]
-                if item.start >= end:
-                    break
-                growth = item.new_end - item.new_start - (item.end - item.start)
-                span.start += growth * (item.end <= start)
-                span.end += growth
-                sound &= item.end <= start or (start <= item.start and item.end <= end)
+            before = after = low + np.searchsorted(items["end"][low:high], start, "right")
+            while after < high and items[after].start < end:
+                sound &= start <= items[after].start and items[after].end <= end
+                after += 1
+            span.start += grown[before] - grown[low]
+            span.end += grown[after] - grown[low]
             span.start = span.start if sound and span.start < span.end else LOST
