@@ -8,6 +8,7 @@ import functools
 import random
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ from varitext.tables.tag_schemes import entities
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CASED = "distilbert/distilbert-base-cased"
 NOISES = ("allcaps", "misspellings", "abbreviations")
+NAMED = re.compile("artist|album|track|_name|city|state|country|poi|playlist$|service")
 Sentence = tuple[list[str], list[str]]
 
 
@@ -140,15 +142,37 @@ def real_noise(data: Path) -> dict[str, tuple[list[Sentence], list[Sentence]]]:
     return sets
 
 
+def made_noise(rows: list[Sentence]) -> dict[str, tuple[list[Sentence], list[Sentence]]]:
+    """For choosing among recipes: rows of the training file as people write them, with two words spoilt."""
+    from nlpaug.augmenter.word import SpellingAug
+
+    rng, wrong = random.Random(0), SpellingAug().model.dict
+
+    def written(words: list[str], tags: list[str], spoil: Callable[[str], str]) -> Sentence:
+        spoilable = [at for at, word in enumerate(words) if len(word) > 3 and word.isalpha()]
+        chosen = rng.sample(spoilable, min(2, len(spoilable)))
+        words = [spoil(word) if at in chosen else word for at, word in enumerate(words)]
+        words = [w.capitalize() if not at or NAMED.search(tags[at]) else w for at, w in enumerate(words)]
+        return [*words[:-1], words[-1] + rng.choice(["", "", ".", "?"])], tags
+
+    ways = {
+        "misspellings": lambda word: "".join(rng.choice(wrong.get(word, [word])).split()),
+        "abbreviations": lambda word: rng.choice([word[:3], word[0] + re.sub("[aeiou]", "", word[1:])]),
+    }
+    sets = {"allcaps": ([([word.upper() for word in words], tags) for words, tags in rows], rows)}
+    return sets | {name: ([written(*row, spoil) for row in rows], rows) for name, spoil in ways.items()}
+
+
 def with_noise(bench: Bench) -> None:
     """snips-noisy was made from SNIPS's validation file, so no choice rests on that."""
-    tuner, sets = FineTuner(CASED, "auto", batch_size=8, rates=[1e-4], tagging=True), real_noise(bench.args.data)
+    tuner = FineTuner(CASED, "auto", batch_size=8, rates=[1e-4], tagging=True)
+    sets = real_noise(bench.args.data) if bench.args.test else made_noise(drawn(bench, 0, 0)[2][:400])
     tests, bench.args.sets = [rows for both in sets.values() for rows in both], list(sets)
 
     @functools.cache
     def trained(seed: int) -> dict[str, list[float]]:
-        rows = drawn(bench, 2400, seed)[0]
         held_out = [row for test in tests for row in test]
+        rows = [row for row in drawn(bench, 2400, seed)[0] if bench.args.test or row not in held_out]
         arms = {"Baseline": ([], 1.0), "nlpaug": by_nlpaug(rows, 8, seed)}
         arms["`chat.toml`"] = copies_by_run(rows, held_out, None, "--recipe", EXAMPLES / "chat.toml")
         return {arm: f1_after(tuner, rows, made, tests, seed) for arm, made in arms.items()}

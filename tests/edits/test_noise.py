@@ -2,6 +2,7 @@ import json
 import re
 from collections import Counter
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,6 +58,21 @@ def test_case_gives_both_cases_and_no_other():
     )
     assert noisy("case", "It draws 5 mW") == noisy("case", "It draws 5 mW", 2) and all(
         "5 mW" in c for c in noisy("case", "It draws 5 mW")
+    )
+
+
+def test_mixed_case_adds_capitals_only_at_the_starts_of_words():
+    copies = set(noisy("case", "été at http://a.b in köln", edit_option="case.mixed=true"))
+    mixed = {f"Été {a}t http://a.b {i}n {k}öln" for a in "aA" for i in "iI" for k in "kK"}
+    assert copies == {*mixed, "ÉTÉ AT http://a.b IN KÖLN"}
+
+
+def test_case_alone_always_changes_its_text_even_beside_a_chain():
+    texts = [f"play some {word} music" for word in sorted(ENGLISH.function_words) if word.isalpha()]
+    assert (
+        not Augmenter(edits="case,typo+case", copies=1)
+        .run(pa.table({"text": texts}))
+        .counts["dropped/nothing_to_edit/case"]
     )
 
 
@@ -232,3 +248,35 @@ def test_a_length_beside_an_end_follows(named):
     ]
     assert len({span["length"] for span in spans}) > 1
     assert all(span["length"] == span["end"] - span["start"] == len(span["text"]) for span in spans)
+
+
+def test_no_join_is_tried_between_two_entities():
+    row = {"tokens": ["Paris", "Monday"], "tags": ["B-city", "B-day"]}
+    counts = Augmenter(edits="typo", edit_option="typo.mistakes=joined,doubled").run(pa.Table.from_pylist([row])).counts
+    assert counts["kept/typo"] == 4 and not counts["dropped/misaligned/typo"]
+
+
+@pytest.mark.parametrize("edit", ["typo", "dropout"])
+@pytest.mark.parametrize("named", [None, "spans"])
+def test_every_span_of_a_long_document_follows(edit, named):
+    text, spans = "", []
+    for number in range(600):
+        for before, phrase in ((" then kindly rate ", f"Café {'abc'[number % 3]}"), (" with ", str(number % 7))):
+            spans.append({"start": len(text + before), "end": len(text := text + before + phrase), "text": phrase})
+    made = Augmenter(edits=edit, no_filter=True, spans_column=named).augment([{"text": text, "spans": spans}])
+    assert len(made) == 5
+    for row in made.to_pylist():
+        assert [row["text"][span["start"] : span["end"]] for span in row["spans"]] == [s["text"] for s in row["spans"]]
+
+
+def test_a_date_in_a_span_is_no_pair_of_offsets():
+    text = "Book it Monday for May 6, 8 at noon"
+    spans = [{"start": text.index(p), "end": text.index(p) + len(p), "text": p} for p in ("Monday", "May 6, 8")]
+    others = [{"text": TEXT, "spans": [{key: SPAN[key] for key in spans[0]}]}] * 3
+    assert len(Augmenter(edits="typo").augment([*others, {"text": text, "spans": spans}])) == 20
+
+
+def test_a_span_whose_text_is_a_number_is_no_token_number():
+    text = "rate this 1 out of 6 and this 2 out of 6 and this 3 out of 6"
+    spans = [{"start": at.start(), "end": at.end(), "text": at[0]} for at in re.finditer(r"\d", text)]
+    assert len(Augmenter(edits="typo", spans_column="spans").augment([{"text": text, "spans": spans}])) == 5

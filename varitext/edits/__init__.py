@@ -88,6 +88,10 @@ class Edit:
         is also the place to refuse settings; it should not load a model."""
         return {"version": cls.version}
 
+    def in_a_chain(self) -> "Edit":
+        """The edit as one step of several, where it need not change every copy."""
+        return self
+
     def propose(self, words: "Words", draws: Draws) -> "Changes":
         raise NotImplementedError
 

@@ -32,6 +32,8 @@ class Edited(NamedTuple):
 class Chain:
     def __init__(self, editor: Editor, choice: str) -> None:
         self._editor, self.edits = editor, [editor.edit(name) for name in choice.split("+")]
+        if self.edits[1:]:
+            self.edits = [edit.in_a_chain() for edit in self.edits]
 
     def apply(
         self,

@@ -21,10 +21,9 @@ _SPACE, _HYPHEN = b" -"
 
 def respell(words: w.Words, draws: Draws, strength: float, checks: tuple, kinds: np.ndarray, tables: tuple) -> Splices:
     """A mistake is any one of `kinds`. `tables` are the neighbouring keys, the confusions and the spellings."""
-    data, offsets = words.texts
-    size = int((offsets[draws.rows + 1] - offsets[draws.rows]).sum())
+    size = words.texts.bytes_at(draws.rows)
     splices = Splices.room(len(draws.rows), size, np.empty(3 * size + 4 * LONGEST_WORD + PADDING, np.uint8))
-    read = data, words.first, words.items, words.marks, character_table(), checks
+    read = words.texts.data, words.first, words.items, words.marks, character_table(), checks
     _respell(
         read, (*draws, strength), kinds, tables, *scratch(words, 1), np.zeros(len(words.items) + 1, SPLICE), *splices
     )
@@ -181,9 +180,13 @@ def _respell(
         mean = min(strength * (first[row + 1] - first[row]), counts[copy] + 1)  # A policy asks for fewer.
         spread = min(mean, first[row + 1] - first[row] - mean)
         size, wanted = 0, 1 + int(mean + spread * (2 * fraction(keys[copy], -2) - 1))
-        for index in range(first[row], first[row + 1]):
-            free[np.uint64(size)], length = index, words[np.uint64(index)].end - words[np.uint64(index)].start
-            size += (length >= _FEWEST_LETTERS) & (length <= LONGEST_WORD) & may_respell(words, index, marks, checks[0])
+        # The shortest words are seldom mistyped, so most copies spare them if the text has others.
+        fewest = _FEWEST_LETTERS + (below(keys[copy], -3, 4) > 0)
+        while not size and fewest >= _FEWEST_LETTERS:
+            for index in range(first[row], first[row + 1]):
+                free[np.uint64(size)], length = index, words[np.uint64(index)].end - words[np.uint64(index)].start
+                size += (length >= fewest) & (length <= LONGEST_WORD) & may_respell(words, index, marks, checks[0])
+            fewest -= 1
         for turn in range(size):
             if not wanted:
                 break
@@ -199,7 +202,7 @@ def _respell(
                 key = derive(keys[copy], size + _TRIES * turn + attempt)
                 kind, reach = kinds[below(key, 0, len(kinds))], word.end
                 begin = middle = end = used
-                if count and below(key, 3, 2):
+                if count and not below(key, 3, 4):
                     kind, (left, right) = CONFUSED, in_case(spelling + below(key, 1, count), word.flags, spellings)
                     middle = end = append(pool, used, spellings[2], left, right)
                 elif kind == JOINED:

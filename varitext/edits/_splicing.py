@@ -98,7 +98,7 @@ def may_join(data: np.ndarray, words: np.ndarray, index: int, marks: np.ndarray,
     space = words[np.uint64(index)].end
     if words[np.uint64(index + 1)].start != space + 1 or data[space] != 32 or is_fixed(marks, space, space + 1):
         return False
-    if len(marks) and (marks[space - 1] | marks[space + 1]) & ~marks[space] & w.GUARDED:
+    if len(marks) and (marks[space - 1] & ~marks[space] & w.GUARDED or marks[space + 1] & w.BEGINS):
         return False
     return may_respell(words, index + 1, marks, keep)
 

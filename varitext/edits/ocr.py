@@ -23,6 +23,7 @@ class OcrOptions(Options):
 
 
 class Ocr(Noise, name="ocr"):
+    version = 2
     option_class = OcrOptions
     needs_spaces = True
 

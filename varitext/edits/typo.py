@@ -18,7 +18,7 @@ from varitext.text.words import Words
 
 # With how often each is drawn.
 MISTAKES = {
-    "neighbour": [r.NEIGHBOUR] * 4,
+    "neighbour": [r.NEIGHBOUR] * 16,
     "swapped": [r.SWAPPED] * 2,
     "missing": [r.MISSING] * 2,
     "doubled": [r.DOUBLED],
@@ -40,7 +40,7 @@ class TypoOptions(Options):
 
 
 class Typo(Noise, name="typo"):
-    version = 2
+    version = 3
     option_class = TypoOptions
     needs_spaces = True
 

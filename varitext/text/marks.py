@@ -56,6 +56,7 @@ class Marker:
             for start, end, flag in spans:
                 marks[base + start : base + end] |= flag
                 marks[base + start + 1 : base + end] |= w.TIED
+                marks[base + start] |= w.BEGINS
             if not self._language.spaced:
                 from varitext.languages.segmenting import word_ends
 

@@ -60,6 +60,9 @@ class Texts(NamedTuple):
         data = self.data.tobytes()
         return [data[start:end].decode() for start, end in itertools.pairwise(self.offsets.tolist())]
 
+    def bytes_at(self, rows: np.ndarray) -> int:
+        return int((self.offsets[rows + 1] - self.offsets[rows]).sum())
+
     def take(self, rows: np.ndarray) -> "Texts":
         return Texts(*_join(*self, rows, *self, rows[:0]))
 

@@ -48,6 +48,7 @@ IN_TITLE = -1 << 31  # The last bit of the 32.
 SHORTEST_SHOUT = 4  # A shorter word in capitals is taken for an acronym.
 
 FIXED = PINNED  # In a `Words`' marks: not even noise may change this byte.
+BEGINS = OPENS_SENTENCE  # In marks: a tagged or protected phrase begins with this byte.
 NO_MARKS = np.zeros(0, np.int16)
 
 # `key` hashes the lower-cased word. `synonyms` is where its choices begin in the vocabulary, or -1.
