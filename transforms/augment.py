@@ -40,7 +40,7 @@ class Augment(beam.PTransform):
             )
         self._augmenter.held_out(self._augmenter.settings.text_column or ("text",))  # Workers may not see the files.
         if resolved.gazetteer:
-            _ = self._augmenter.listed_names
+            self._augmenter.names.listed()
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         augmenter, settings = self._augmenter, self._augmenter.settings
@@ -56,7 +56,7 @@ class Augment(beam.PTransform):
         if settings.swaps_entities:
             found = batches | "FindNames" >> beam.FlatMap(_on_parts, kernel.names_in, augmenter, findings)
             found |= "MergeNames" >> beam.CombineGlobally(entity_names.merge).without_defaults()
-            gazetteer = beam.pvalue.AsSingleton(found | "Gazetteer" >> beam.Map(augmenter.gazetteer))
+            gazetteer = beam.pvalue.AsSingleton(found | "Gazetteer" >> beam.Map(augmenter.names.gazetteer))
         if settings.id_column:
             ids = rows | "TablesIds" >> beam.FlatMap(_ids_by_group, augmenter) | "GroupIds" >> beam.GroupByKey()
             _ = ids | "CheckIds" >> beam.MapTuple(_check_ids, settings.id_column)

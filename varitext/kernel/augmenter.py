@@ -18,6 +18,7 @@ from varitext.errors import UserError
 from varitext.formats.schemas import name_key
 from varitext.kernel import families
 from varitext.kernel.drawing import RandomEdits
+from varitext.kernel.names import Names
 from varitext.kernel.overlap import REQUESTS, overlapped
 from varitext.kernel.resolving import (
     choices_of,
@@ -54,7 +55,6 @@ from varitext.text.texts import Texts, numerals, row_digests
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
     from varitext.kernel.lessons import Lessons
-    from varitext.tables.entity_names import Found
 
 # Bytes of copies in a batch. Editing wants it within the cache; a CPU that scores must get through it in seconds.
 _BATCH_BYTES = 2 << 20
@@ -86,7 +86,7 @@ class Augmenter:
 
     def __init__(self, settings: Settings | None = None, **keywords: Any) -> None:
         self.settings = resolved(settings.replace(**keywords) if settings else settings_from(keywords))
-        self.editor = Editor(self.settings)
+        self.editor, self.names = Editor(self.settings), Names(self.settings)
         self._edits = edits_of(self.settings)
         self._makes_copies = bool(choices_of(self.settings))
         self._studies = bool(class_edits(self.settings) or self.settings.soft_labels or self.settings.classifier)
@@ -97,7 +97,7 @@ class Augmenter:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker may never have run the definitions of the user's own edits, so their classes travel along.
-        return _restored, (self.settings, self._edits, self._held_out, vars(self).get("listed_names"))
+        return _restored, (self.settings, self._edits, self._held_out, self.names)
 
     @functools.cached_property
     def sampler(self) -> Sampler:
@@ -245,26 +245,8 @@ class Augmenter:
         self, tables: Iterable[pa.Table], whole: Whole, notes: list[str] | None = None, where: str = "the input"
     ) -> Whole:
         """With the gazetteer for these tables, which are all of the corpus."""
-        from varitext.tables import entity_names
-
-        found = entity_names.Found()
-        for table in tables:
-            table = self._prepare(table, whole, where)[0]
-            found = entity_names.merge(
-                [found, entity_names.find_names(table, whole.columns, self.settings, whole.held_out, where)]
-            )
-        return whole._replace(gazetteer=self.gazetteer(found, notes))
-
-    def gazetteer(self, found: "Found", notes: list[str] | None = None) -> Gazetteer:
-        from varitext.tables.entity_names import gazetteer_table
-
-        return Gazetteer.of(gazetteer_table(found, self.listed_names, [] if notes is None else notes))
-
-    @functools.cached_property
-    def listed_names(self) -> pa.Table:
-        from varitext.tables.entity_names import read_gazetteer
-
-        return read_gazetteer(self.settings.gazetteer)
+        prepared = (self._prepare(table, whole, where)[0] for table in tables)
+        return whole._replace(gazetteer=self.names.of(prepared, whole, notes, where))
 
     def study(
         self,
@@ -360,13 +342,11 @@ class Augmenter:
         return batches(table, columns.text, copies * self._makes_copies, self.settings.attempts, budget, where)
 
 
-def _restored(settings: Settings, edits: list[type[Edit]], held_out: dict, names: pa.Table | None) -> Augmenter:
+def _restored(settings: Settings, edits: list[type[Edit]], held_out: dict, names: Names) -> Augmenter:
     for edit in edits:
         register(edit)
     augmenter = Augmenter(settings)
-    augmenter._held_out = held_out
-    if names is not None:
-        augmenter.listed_names = names
+    augmenter._held_out, augmenter.names = held_out, names
     return augmenter
 
 
