@@ -49,7 +49,7 @@ def test_the_share_of_words_varies_around_the_strength():
     text = "these parcels arrived rather late because their drivers ignored signs"
     copies = typos(text, strength=0.3, edit_option=SLIPS)
     changed = [sum(a != b for a, b in zip(text.split(), copy.split(), strict=True)) for copy in copies]
-    assert set(changed) == set(range(1, 7)) and 3 < sum(changed) / len(changed) < 4
+    assert set(changed) == set(range(1, 9)) and 4 < sum(changed) / len(changed) < 5
 
 
 @pytest.mark.parametrize(

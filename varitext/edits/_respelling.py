@@ -16,6 +16,7 @@ from varitext.text.vocabulary import EMPTY_KEY, extend_key_by, find
 NEIGHBOUR, SWAPPED, DOUBLED, MISSING, CONFUSED, JOINED, SPLIT = range(7)
 _TRIES = 6  # For one word, before the next is taken.
 _FEWEST_LETTERS = 3
+_SLIPS_A_CHANGE = 4 / 3  # Times --strength. With fewer, a model learns less and is no better on clean text.
 _SPACE, _HYPHEN = b" -"
 
 
@@ -177,8 +178,9 @@ def _respell(
     made = used = 0
     for copy, row in enumerate(rows):
         # Some copies have few mistakes and some many, which serves both clean and noisy input better than one rate.
-        mean = min(strength * (first[row + 1] - first[row]), counts[copy] + 1)  # A policy asks for fewer.
-        spread = min(mean, first[row + 1] - first[row] - mean)
+        total = first[row + 1] - first[row]
+        mean = min(_SLIPS_A_CHANGE * min(strength * total, counts[copy] + 1), total)  # A policy asks for fewer.
+        spread = min(mean, total - mean)
         size, wanted = 0, 1 + int(mean + spread * (2 * fraction(keys[copy], -2) - 1))
         # The shortest words are seldom mistyped, so most copies spare them if the text has others.
         fewest = _FEWEST_LETTERS + (below(keys[copy], -3, 4) > 0)
