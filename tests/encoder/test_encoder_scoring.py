@@ -86,7 +86,8 @@ def test_a_memo_answers_as_its_model_does_however_little_it_holds(calls, room):
         for numbers in calls:
             for turn in range(2):
                 before, rows = len(asked), memo([Texts.from_list(list(map(str, numbers)))])
-                assert rows.tolist() == [[number, -1] for number in numbers] and not (turn and asked[before:])
+                assert rows.tolist() == [[number, -1] for number in numbers] and len(memo._rows) <= room
+                assert not (turn and asked[before:] and len(set(numbers)) <= room)
                 rows[:] = 0
     every = [text for call in asked for text in call]
     assert room < 13 or len(every) == len(set(every))

@@ -14,6 +14,7 @@ from varitext.text.vocabulary import extend_key, extend_key_by, find
 class Abbreviate(Offering, name="abbreviate"):
     """The table turns no word into a negation, and a number only into itself."""
 
+    version = 2
     languages = ("en",)
 
     def offer(self, words: w.Words, work: tuple) -> Offers:

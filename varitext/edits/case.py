@@ -29,6 +29,7 @@ class CaseOptions(Options):
 class Case(Noise, name="case"):
     """--strength has no effect. In a chain, half of a lower-case text's copies stay so."""
 
+    version = 2
     option_class = CaseOptions
     _must_change = True
 

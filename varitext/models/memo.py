@@ -46,8 +46,8 @@ class Memo:
         """When it is full, it begins again with these rows."""
         with self._lock:
             if self._used + len(new) > len(self._rows):
-                new = np.unique(digests, return_index=True)[1]
-                room = max(len(new), _REMEMBERED_BYTES // rows[0].nbytes)  # Pages that are not written cost nothing.
+                room = _REMEMBERED_BYTES // rows[0].nbytes  # Pages that are not written cost nothing.
+                new = np.unique(digests, return_index=True)[1][:room]
                 self._places, self._rows, self._used = {}, np.empty((room, *rows.shape[1:]), rows.dtype), 0
             start, self._used = self._used, self._used + len(new)
             rows.take(new, axis=0, out=self._rows[start : self._used], mode="clip")

@@ -1,10 +1,11 @@
 """The ways in which a row's numbers may point into its text: as character offsets, or as token numbers."""
 
+import array
 import bisect
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from varitext.tables.cells import EDGES, Cells, Number, Record, Site, is_quote
@@ -94,7 +95,7 @@ def find_offsets(cells: Cells, text: Text) -> Iterator[Finding]:
         quotes.setdefault(quote[0], {}).setdefault(len(quote), set()).add(quote)
     joined = {"".join(quote.split()) for quote in standing if len(quote) > 1}
     for record in cells.records:
-        numbers = {site: number for site, number in numbers_of(record).items() if not is_quote(site)}
+        numbers = {site: n for site, n in numbers_of(record).items() if not is_quote(site) or name_of(site).role}
         if not numbers:
             continue
         following = dict(itertools.pairwise(numbers))
@@ -179,11 +180,11 @@ def _ends(start: Number, second: Number, role: str) -> list[tuple[str, float]]:
     return [] if second.value % 1 else ends + [("length", start.value + second.value)] * (role != "end")
 
 
-@functools.lru_cache(maxsize=16)
-def places_in(unit: str, text: str) -> list[int]:
+@functools.lru_cache(maxsize=4)
+def places_in(unit: str, text: str) -> Sequence[int]:
     """The offset of each character in that unit, and of the end."""
     widths = {letter: count_in(unit, letter) for letter in set(text)}
-    return [0, *itertools.accumulate(map(widths.__getitem__, text))]
+    return array.array("q", itertools.accumulate(map(widths.__getitem__, text), initial=0))
 
 
 def _character(text: str, offset: float, unit: str) -> int:
