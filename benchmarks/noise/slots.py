@@ -1,6 +1,6 @@
 """Slot F1 on SNIPS of a fine-tuned tagger: with `entity`, and on real noise after training on noisy copies.
 
-python -m benchmarks.noise.slots DATA_DIR [entities|noise] --cache DIR --test --draws 3 [--shots SENTENCES ...]
+python -m benchmarks.noise.slots DATA_DIR [entities|noise] --cache DIR --test [--shots SENTENCES ...] [--updates N]
 """
 
 import difflib
@@ -96,7 +96,8 @@ ENTITY_ARMS = {
 
 
 def with_entities(bench: Bench) -> None:
-    tuner, bench.args.sets = FineTuner(ENCODER, "auto", rates=[2e-4], tagging=True), bench.args.shots
+    tuner = FineTuner(ENCODER, "auto", bench.args.updates, rates=[2e-4], tagging=True)
+    bench.args.sets = bench.args.shots
 
     def scores(size: int, seed: int) -> dict[str, float]:
         rows, others, test = drawn(bench, size, seed)
@@ -165,7 +166,7 @@ def made_noise(rows: list[Sentence]) -> dict[str, tuple[list[Sentence], list[Sen
 
 def with_noise(bench: Bench) -> None:
     """snips-noisy was made from SNIPS's validation file, so no choice rests on that."""
-    tuner = FineTuner(CASED, "auto", batch_size=8, rates=[1e-4], tagging=True)
+    tuner = FineTuner(CASED, "auto", bench.args.updates, batch_size=8, rates=[1e-4], tagging=True)
     sets = real_noise(bench.args.data) if bench.args.test else made_noise(drawn(bench, 0, 0)[2][:400])
     tests, bench.args.sets = [rows for both in sets.values() for rows in both], list(sets)
 

@@ -112,6 +112,7 @@ def run_parts(description: str | None, parts: dict[str, Callable[[Bench], object
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--first-draw", type=int, default=0)
     parser.add_argument("--shots", type=int, nargs="+", default=[5, 20])
+    parser.add_argument("--updates", type=int, help="of a fine-tuned tagger")
     bench = Bench(parser.parse_args())
     for name in bench.args.parts or parts:
         parts[name](bench)
