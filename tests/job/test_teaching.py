@@ -52,7 +52,7 @@ def tickets():
 def encoded(monkeypatch):
     """The texts that the encoder is given."""
     texts, vectors = [], Encoder._vectors
-    monkeypatch.setattr(Encoder, "_vectors", lambda self, some: texts.extend(some) or vectors(self, some))
+    monkeypatch.setattr(Encoder, "_vectors", lambda self, some: texts.extend(some.to_list()) or vectors(self, some))
     return texts
 
 
