@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from varitext.tables.folding import KeySet
 from varitext.text import words as w
 from varitext.text.bounds import Bounds
 from varitext.text.chance import derive_all
 from varitext.text.labels import Labels
 from varitext.text.reader import Reader
 from varitext.text.texts import Texts
+
+_KEPT = (w.GUARDED, w.GUARDED | w.TIED, w.NAME)
 
 
 class Stack:
@@ -16,8 +19,8 @@ class Stack:
     def __init__(self, reader: Reader, originals: w.Words) -> None:
         self._reader, self._labels = reader, originals.labels
         marks, flags = word_marks(originals, np.arange(originals.texts.size)), originals.items["flags"]
-        self._marks = marks
-        self._known = {kind: marks[flags & kind == kind] for kind in (w.GUARDED, w.GUARDED | w.TIED, w.NAME)}
+        self._marks = KeySet([marks])
+        self._known = {kind: KeySet([marks[flags & kind == kind]]) for kind in _KEPT}
 
     def read(self, texts: Texts, rows: np.ndarray, bounds: Bounds | None = None, guard_new: bool = False) -> w.Words:
         """The words of what has become of these rows, ready for the next edit.
@@ -32,9 +35,9 @@ class Stack:
         words = self._reader.read(texts, labels)
         marks, flags = word_marks(words, rows), words.items["flags"]
         for kind, known in self._known.items():
-            flags[np.isin(marks, known)] |= kind
+            flags[known.has(marks)] |= kind
         if guard_new:
-            flags[~np.isin(marks, self._marks)] |= w.GUARDED
+            flags[~self._marks.has(marks)] |= w.GUARDED
         flags[flags & w.NAME != 0] &= ~w.COMMON
         words.items["synonyms"][flags & (w.GUARDED | w.NAME) != 0] = -1
         return words
