@@ -69,7 +69,7 @@ def test_word_by_word_gives_the_tokens_of_the_whole_text(minilm, texts):
     tokens = minilm.windower.tokens
     expected = [tokens.tokenizer.encode(text).ids for text in texts]
     windows = minilm.windower.windows(Texts.from_list(texts)).batch
-    assert [ids.tolist() for ids in np.split(windows.ids, windows.offsets()[1:-1])] == expected
+    assert [ids.tolist() for ids in np.split(windows.ids, windows.offsets[1:-1])] == expected
 
 
 @given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=9), max_size=8), st.integers(1, 20))

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from varitext.config.reading import ReadOptions
+from varitext.config.reading import MULTILABEL, ReadOptions
 from varitext.errors import UserError
 from varitext.formats.discovery import discover
 from varitext.formats.reading import read_tables
-from varitext.formats.schemas import MULTILABEL, conform, unify
+from varitext.formats.schemas import conform, unify
 from varitext.formats.source import WITHHELD
 
 pytestmark = pytest.mark.usefixtures("any_block_size")

@@ -9,6 +9,8 @@ from varitext.errors import UserError
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "excel", "text", "labelled", "fasttext", "conll")
 UNUSED = "_"  # In --columns, for a column of CoNLL that is not to be read.
+# A key of a schema's metadata. It names the column in which spaces part several labels of a row.
+MULTILABEL = b"varitext_multilabel"
 QUOTINGS = ("csv", "none")
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 

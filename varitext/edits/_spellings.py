@@ -9,7 +9,8 @@ import numpy as np
 
 from varitext.text import words as w
 from varitext.text.jit import inner
-from varitext.text.texts import Texts, running_total
+from varitext.text.ranges import running_total
+from varitext.text.texts import Texts
 from varitext.text.vocabulary import find, hash_table, word_keys
 
 DATA = Path(__file__).parent / "data"

@@ -1,5 +1,7 @@
 """One edit on top of another, for `a+b` and for a policy."""
 
+import functools
+
 import numpy as np
 
 from varitext.tables.folding import KeySet
@@ -19,7 +21,7 @@ class Stack:
     def __init__(self, reader: Reader, originals: w.Words) -> None:
         self._reader, self._labels = reader, originals.labels
         marks, flags = word_marks(originals, np.arange(originals.texts.size)), originals.items["flags"]
-        self._marks = KeySet([marks])
+        self._marks = functools.cache(lambda: KeySet([marks]))  # Only a word edit after noise needs them all.
         self._known = {kind: KeySet([marks[flags & kind == kind]]) for kind in _KEPT}
 
     def read(self, texts: Texts, rows: np.ndarray, bounds: Bounds | None = None, guard_new: bool = False) -> w.Words:
@@ -37,7 +39,7 @@ class Stack:
         for kind, known in self._known.items():
             flags[known.has(marks)] |= kind
         if guard_new:
-            flags[~self._marks.has(marks)] |= w.GUARDED
+            flags[~self._marks().has(marks)] |= w.GUARDED
         flags[flags & w.NAME != 0] &= ~w.COMMON
         words.items["synonyms"][flags & (w.GUARDED | w.NAME) != 0] = -1
         return words

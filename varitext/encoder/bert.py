@@ -106,7 +106,7 @@ class Bert:
                 packed[tokens].view(-1, length, 3, *heads).permute(2, 0, 3, 1, 4).unbind(),
                 attended[tokens].view(-1, length, *heads).transpose(1, 2),
             )
-            for tokens, length in batch.runs()
+            for tokens, length in batch.runs
         ]
         for layer in self.layers:
             layer.query_key_value.into(packed, hidden)

@@ -11,7 +11,7 @@ from varitext.encoder.networks import load_windower, open_lanes
 from varitext.encoder.scorer import Scorer, Strings, packed
 from varitext.encoder.tokens import CHARACTERS_AT_ONCE
 from varitext.errors import UserError, first_line
-from varitext.models.batches import Batch, spans
+from varitext.models.batches import Batch
 from varitext.models.description import Description, describe
 from varitext.models.hub import REMEDY, Found
 from varitext.models.lanes import Lanes
@@ -67,12 +67,11 @@ class Encoder:
         parts, running = [], list[Callable[[], np.ndarray]]()
         # The lanes work on one stretch of texts while the next is tokenised. No more are held than those two.
         stretch = max(CHARACTERS_AT_ONCE, STRETCH_BYTES_A_TOKEN * lanes.batch_tokens * lanes.count)
-        for rows in spans(np.diff(texts.offsets) + 8, stretch):
-            running.append(self._begin(lanes, texts.take(np.arange(rows.start, rows.stop))))
-            may_wait = 1 if rows.stop < texts.size else 0
-            while len(running) > may_wait:
+        for part in texts.in_parts(stretch):
+            running.append(self._begin(lanes, part))
+            if len(running) == 2:
                 parts.append(running.pop(0)())
-        return np.concatenate(parts) if parts[1:] else parts[0]
+        return np.concatenate([*parts, running[0]()])
 
     def _begin(self, lanes: Lanes, texts: Texts) -> Callable[[], np.ndarray]:
         """Queues the texts' windows, and returns the function that waits for their token-weighted means."""

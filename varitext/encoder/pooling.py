@@ -38,7 +38,7 @@ class Pooler:
 
     def __call__(self, hidden: torch.Tensor, batch: Batch) -> torch.Tensor:
         hidden, pooled = hidden.float(), []
-        for tokens, length in batch.runs():
+        for tokens, length in batch.runs:
             first = min(self._unpooled, length - 1)
             states = hidden[tokens].view(-1, length, hidden.shape[1])[:, first:]
             pooled.append(torch.cat([pool(states, first) for pool in self._pools], dim=1))

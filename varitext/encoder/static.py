@@ -1,5 +1,7 @@
 """Static embeddings, as of model2vec: a text is the mean of its tokens' vectors."""
 
+import dataclasses
+
 import numpy as np
 import torch
 from safetensors.torch import load_file
@@ -9,7 +11,6 @@ from torch.nn import functional
 from varitext.encoder.model import Encoder
 from varitext.encoder.pooling import Pooler
 from varitext.encoder.tokens import Tokens
-from varitext.models.batches import spans
 from varitext.models.description import Description
 from varitext.models.devices import CPU
 from varitext.models.lanes import single_threads
@@ -27,6 +28,7 @@ class StaticEncoder(Encoder):
         return True
 
     def _open(self, description: Description, device: str, precision: str) -> None:
+        description = dataclasses.replace(description, lower_case=False)  # It is an option of transformers alone.
         self._tokens = Tokens(Tokenizer.from_file(str(description.folder / "tokenizer.json")), description)
         stored = load_file(description.folder / "model.safetensors")
         table = stored["embedding.weight" if "embedding.weight" in stored else "embeddings"].float()
@@ -36,11 +38,10 @@ class StaticEncoder(Encoder):
         self._placed = Placed(lambda _: single_threads(torch.get_num_threads()), "cpu")
 
     def _vectors(self, texts: Texts) -> np.ndarray:
-        parts = (np.arange(rows.start, rows.stop) for rows in spans(np.diff(texts.offsets) + 8, _BYTES_AT_ONCE))
-        return np.concatenate(list(self.lanes.map(lambda rows: self._means(texts.take(rows)), parts)))
+        return np.concatenate(list(self.lanes.map(self._means, texts.in_parts(_BYTES_AT_ONCE))))
 
     def _means(self, texts: Texts) -> np.ndarray:
         tokens = self._tokens(texts)
-        ids, offsets = torch.from_numpy(tokens.ids), torch.from_numpy(tokens.offsets())
+        ids, offsets = torch.from_numpy(tokens.ids), torch.from_numpy(tokens.offsets)
         sums = functional.embedding_bag(ids, self._table, offsets, mode="sum", include_last_offset=True)
         return self._pooler.finish(sums.div_(offsets.diff().clamp(min=1)[:, None])).numpy()

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
-from varitext.models.batches import Batch, ranges, spans
+from varitext.models.batches import Batch
 from varitext.models.description import Description
+from varitext.text.ranges import ranges, spans
 from varitext.text.texts import Texts
 
 # The tokenizer needs up to 400 bytes a character, so it gets this many at a time. A long text is cut before a space,
@@ -45,7 +46,7 @@ class Tokens:
         cuts = np.flatnonzero(begins).astype(np.int32)
         words = Texts(texts.data, cuts).to_arrow().dictionary_encode()
         of_words = self.whole(words.dictionary.to_pylist()).take(np.from_dlpack(words.indices))
-        return Batch(of_words.ids, np.diff(of_words.offsets()[cuts.searchsorted(texts.offsets)]))
+        return Batch(of_words.ids, np.diff(of_words.offsets[cuts.searchsorted(texts.offsets)]))
 
     def whole(self, texts: Sequence[str]) -> Batch:
         pieces = [(row, piece) for row, text in enumerate(texts) for piece in PIECE.findall(text)]
@@ -84,7 +85,7 @@ class Windower:
         whole, special = self.tokens(texts), [*self._opening, *self._closing, 0]
         counts = np.maximum(1, -((self._prompt_tokens - whole.lengths) // self._room))
         rows = np.repeat(np.arange(texts.size), counts)
-        first, tokens = len(special) + whole.offsets()[rows], whole.lengths[rows]
+        first, tokens = len(special) + whole.offsets[rows], whole.lengths[rows]
         prompt = np.minimum(tokens, self._prompt_tokens)
         passed = prompt + self._room * ranges(np.zeros_like(counts), counts)
         body = np.minimum(tokens - passed, self._room)

@@ -8,10 +8,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from varitext.errors import UserError, first_line
 from varitext.evaluation.examples import Row
-from varitext.models.batches import spans
 from varitext.models.description import describe
 from varitext.models.hub import find_model
 from varitext.models.pretrained import load_network, load_tokenizer
+from varitext.text.ranges import spans
 
 MOST_TOKENS = 256
 _WORDS_AT_ONCE = 48  # Of a longer row, so that all its words fit.

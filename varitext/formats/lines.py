@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varitext.config.reading import MULTILABEL
 from varitext.errors import UserError
-from varitext.formats.schemas import MULTILABEL, untyped_table
+from varitext.formats.schemas import untyped_table
 from varitext.formats.source import Source
 
 FASTTEXT_MARK = "__label__"

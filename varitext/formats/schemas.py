@@ -6,15 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from varitext.config.reading import ReadOptions
+from varitext.config.reading import MULTILABEL, ReadOptions
 from varitext.errors import UserError
 from varitext.formats.column_types import common, convert, plain
 
 # Marks text from a format without types, which does not conflict with a number in another file.
 _UNTYPED = {b"varitext": b"untyped"}
 _FEATURES = b"huggingface"
-# A key of a schema's metadata. It names the column in which spaces part several labels of a row.
-MULTILABEL = b"varitext_multilabel"
 
 
 def name_key(name: str) -> str:

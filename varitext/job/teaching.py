@@ -10,8 +10,7 @@ from varitext.job.description import Job
 from varitext.job.gather import Errand, Summary
 from varitext.job.shape import Shape, load_blob, load_keys, load_table, save_blob, save_keys
 from varitext.job.watch import watch_of
-from varitext.kernel.resolving import class_edits
-from varitext.kernel.teachers import Reordered, all_classes, fine_tuned, fit_checker, wants_a_checker
+from varitext.kernel.teachers import Reordered, all_classes, fine_tuned, fit_checker, wants_a_checker, wants_lessons
 from varitext.models.memo import Model
 from varitext.output.folder import AUGMENTED
 from varitext.output.manifest import Checker, Manifest, decode_schema
@@ -59,7 +58,7 @@ def learn(job: Job, summary: Summary, draft: Manifest, shape: Shape, held_out: K
     if settings.classifier or settings.soft_labels:
         shape.classes = all_classes(census, whole, schema, settings)
     teacher = _given(job, shape)
-    if class_edits(settings) or (settings.soft_labels and not teacher):
+    if wants_lessons(settings, teacher):
         from varitext.classifier.teacher import HeadTeacher
         from varitext.kernel.lessons import School
 

@@ -11,7 +11,8 @@ from varitext.checks import Round
 from varitext.checks.guards import Guards
 from varitext.config.settings import Settings
 from varitext.edits import ClassEdit
-from varitext.kernel.augmenter import Augmenter
+from varitext.edits._editor import Editor
+from varitext.kernel.batching import Batcher
 from varitext.kernel.resolving import edits_of
 from varitext.kernel.turns import Turns
 from varitext.output.weights import share_out
@@ -38,9 +39,9 @@ def audit(originals: pa.Table, copies: pa.Table, whole: Whole, settings: Setting
         edit.name for edit in edits_of(settings) if Guards.name not in edit.skips and not issubclass(edit, ClassEdit)
     }:
         suspects = np.flatnonzero([not checked.isdisjoint(edits) for edits in copies["aug_edits"].to_pylist()])
-        augmenter = Augmenter(settings)
-        batch, turns = augmenter.read(
-            originals.combine_chunks().to_batches()[0], whole.columns, selection.labels, 0, "the output"
+        editor = Editor(settings)
+        batch, turns = Batcher(editor).read(
+            originals.combine_chunks().to_batches()[0], Whole(whole.columns), selection.labels, 0, "the output"
         )
         if turns and len(suspects):
             rows = turns.of_copies(parents[suspects])
@@ -49,7 +50,7 @@ def audit(originals: pa.Table, copies: pa.Table, whole: Whole, settings: Setting
             rows = parents[suspects]
             sides = [Texts.from_arrow(texts_at(copies, name)).take(suspects) for name in text[: len(batch.sides)]]
         drawn = Round(0, np.arange(len(rows)), rows, sides, np.full(len(rows), KEPT), {})
-        Guards(augmenter.editor).begin(batch, drawn.slots)(drawn)
+        Guards(editor).begin(batch, drawn.slots)(drawn)
         if (drawn.verdicts != KEPT).any():
             return None
     counts = +Counter({"rows": len(originals), "without_label": selection.unlabelled(), **wanted.left_out})

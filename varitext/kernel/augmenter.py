@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,10 @@ from varitext.encoder import load_encoder
 from varitext.errors import UserError
 from varitext.formats.schemas import name_key
 from varitext.kernel import families
+from varitext.kernel.batching import Batcher
 from varitext.kernel.drawing import RandomEdits
 from varitext.kernel.names import Names
-from varitext.kernel.overlap import REQUESTS, overlapped
+from varitext.kernel.overlap import overlapped
 from varitext.kernel.resolving import (
     choices_of,
     class_edits,
@@ -31,36 +32,26 @@ from varitext.kernel.resolving import (
 )
 from varitext.kernel.sampling import Candidates, Sampler
 from varitext.kernel.teachers import fine_tuned
-from varitext.kernel.turns import Turns
 from varitext.models.memo import Memo
 from varitext.output.weights import share_out
-from varitext.tables.annotating import read_annotations
 from varitext.tables.balance import balance
 from varitext.tables.batch import Batch
-from varitext.tables.columns import Columns, given_ids, resolve_columns, unchanged
+from varitext.tables.columns import Columns, given_ids, resolve_columns
 from varitext.tables.evidence import holds_classes
 from varitext.tables.folding import KeySet, folded_keys
-from varitext.tables.intake import as_table, batches, check_size, decoded, from_strings, texts_at, with_plain_text
-from varitext.tables.mentions import find_mentions
+from varitext.tables.intake import as_table, check_size, decoded, from_strings, texts_at, with_plain_text
 from varitext.tables.nesting import paths_among
 from varitext.tables.selection import Selection
 from varitext.tables.text_faults import NoText
 from varitext.tables.unpacking import holds_lists
 from varitext.tables.whole import Whole, columns_of
-from varitext.text.chance import derive_all
-from varitext.text.gazetteer import Gazetteer
 from varitext.text.labels import Labels
-from varitext.text.texts import Texts, numerals, row_digests
+from varitext.text.texts import Texts, numerals
 
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
     from varitext.kernel.lessons import Lessons
 
-# Bytes of copies in a batch. Editing wants it within the cache; a CPU that scores must get through it in seconds.
-_BATCH_BYTES = 2 << 20
-_SCORED_BATCH_BYTES = 32 << 10
-_MOST_SHRINKING = 8  # For edits that run a model, which need batches too.
-_LOCAL_REQUESTS = 1024  # In a batch. A model in the process sorts them by their length.
 _NO_TEXTS = KeySet()
 
 
@@ -87,10 +78,9 @@ class Augmenter:
     def __init__(self, settings: Settings | None = None, **keywords: Any) -> None:
         self.settings = resolved(settings.replace(**keywords) if settings else settings_from(keywords))
         self.editor, self.names = Editor(self.settings), Names(self.settings)
-        self._edits = edits_of(self.settings)
+        self._edits, self._batcher = edits_of(self.settings), Batcher(self.editor)
         self._makes_copies = bool(choices_of(self.settings))
         self._studies = bool(class_edits(self.settings) or self.settings.soft_labels or self.settings.classifier)
-        self._asks = any(edit.asks_llm for edits in choices_of(self.settings).values() for edit in edits)
         self._scores = scores_copies(self.settings)
         self._held_out: dict[tuple[str, ...], KeySet] = {}
         self._layout: tuple[pa.Schema, Columns, pa.Schema] | None = None
@@ -145,7 +135,8 @@ class Augmenter:
             )
         texts, wanted = from_strings([text]), np.array([self.settings.copies])
         check_size(int(texts.offsets[1]), self.settings.copies * self.settings.attempts, "the input")
-        batch = self._batch([texts], None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)]), epoch)
+        labels = None if label is None else Labels(np.zeros(1, np.int32), [(str(label),)])
+        batch = self._batcher.of_texts([texts], labels, epoch)._replace(embed=Memo(self.embed))
         if held_out := self.held_out(self.settings.text_column[:1] or ("text",)):
             if held_out.has(folded_keys([texts]))[0]:
                 return []
@@ -198,7 +189,9 @@ class Augmenter:
             return self._families(parents, labels, wanted.copies[part], wanted.weights[part], whole, schema, epoch, see)
 
         originals, copies = [], []
-        parts, waits = self._batches(table, columns, wanted.copies, where), self._asks and settings.llm_url
+        scores_slowly = self._scores and wanted.copies.any() and not self.encoder.is_quick
+        parts = self._batcher.cut(table, columns, wanted.copies * self._makes_copies, bool(scores_slowly), where)
+        waits = self._batcher.asks_llm and settings.llm_url
         for done in overlapped(augment, parts, settings) if waits else itertools.starmap(augment, parts):
             originals.append(done.originals)
             copies += done.copies
@@ -223,9 +216,9 @@ class Augmenter:
     ) -> _Done:
         batch, copies, counts = None, [], Counter[str]()
         if self._makes_copies and wanted.any():
-            where = parents.source or "the input"
-            batch, turns = self.read(parents.rows, whole.columns, labels, epoch, where, whole.gazetteer)
-            batch, drawer = batch._replace(held_out=whole.held_out, checker=whole.checker), self.sampler.drawer
+            batch, turns = self._batcher.read(parents.rows, whole, labels, epoch, parents.source or "the input")
+            batch = batch._replace(held_out=whole.held_out, checker=whole.checker, embed=Memo(self.embed))
+            drawer = self.sampler.drawer
             if turns:
                 joined = turns.sample(self.sampler, batch, wanted)
                 candidates, counts, new = joined.copies, joined.counts, turns.edited(joined, batch.annotations)
@@ -273,40 +266,6 @@ class Augmenter:
         sides = [Texts.from_arrow(texts_at(rows, name)) for name in whole.columns.text]
         return families.with_probabilities(rows, sides, whole.teacher, (batch and batch.embed) or self.embed)
 
-    def read(
-        self,
-        rows: pa.RecordBatch,
-        columns: Columns,
-        labels: Labels | None,
-        epoch: int,
-        where: str,
-        names: Gazetteer | None = None,
-    ) -> tuple[Batch, Turns | None]:
-        """The rows as guarded words, with the keys from which all their chance derives.
-
-        Where a row may have several texts at a path, the batch has a row for each of these turns.
-        """
-        if turns := Turns.of(rows, columns.text):
-            if self.settings.policy and columns.text[1:]:
-                raise UserError("A policy for pairs needs one text on each side. Choose one item, as with [0].")
-            texts, labels = [turns.texts], labels and labels.take(turns.rows)
-        else:
-            texts = [Texts.from_arrow(texts_at(rows, name)) for name in columns.text]
-        if annotations := read_annotations(
-            rows, columns, where, turns.as_rows if turns else None, names and names.middle
-        ):
-            labels = annotations.protect(labels)
-        mentions = None
-        if annotations and names:
-            mentions = find_mentions(annotations, names, rows.select(unchanged(rows.schema, columns, self.settings)))
-        return self._batch(texts, labels, epoch)._replace(annotations=annotations, mentions=mentions), turns
-
-    def _batch(self, texts: list[Texts], labels: Labels | None, epoch: int) -> Batch:
-        if not isinstance(epoch, int | np.integer) or not 0 <= epoch < 2**63:
-            raise UserError(f"epoch is {epoch!r}. Give a whole number from 0 up.")
-        keys = derive_all(derive_all(row_digests(texts), self.settings.seed), int(epoch))
-        return Batch([self.editor.read(side, labels) for side in texts], keys, embed=Memo(self.embed))
-
     def _prepare(self, table: pa.Table, whole: Whole | None, where: str) -> tuple[pa.Table, Columns, pa.Schema]:
         layout = self._layout  # Kept from the last call, since a data loader makes many small ones.
         if layout is None or not table.schema.equals(layout[0], check_metadata=True):
@@ -328,18 +287,6 @@ class Augmenter:
         ):
             columns = columns_of(table, self.settings, where)
         return table, columns, schema
-
-    def _batches(
-        self, table: pa.Table, columns: Columns, copies: np.ndarray, where: str
-    ) -> Iterator[tuple[int, pa.RecordBatch]]:
-        is_slow = self._scores and copies.any() and not self.encoder.is_quick
-        cost = max(edit.cost for edit in self._edits)
-        budget = _SCORED_BATCH_BYTES // min(1 + cost, _MOST_SHRINKING) if is_slow or cost else _BATCH_BYTES
-        budget = min(budget, _SCORED_BATCH_BYTES * 8) if self.settings.soft_labels else budget
-        if self._asks:
-            size = sum(texts_at(table, name).nbytes for name in columns.text) // max(1, len(table)) + 1
-            budget = min(_BATCH_BYTES, size * (REQUESTS if self.settings.llm_url else _LOCAL_REQUESTS))
-        return batches(table, columns.text, copies * self._makes_copies, self.settings.attempts, budget, where)
 
 
 def _restored(settings: Settings, edits: list[type[Edit]], held_out: dict, names: Names) -> Augmenter:

@@ -14,7 +14,8 @@ from varitext.tables.annotations import Annotations
 from varitext.tables.columns import ADDED, COPY_MARK
 from varitext.tables.nesting import paths_among, replaced, with_paths
 from varitext.tables.whole import Teacher
-from varitext.text.texts import Texts, running_total
+from varitext.text.ranges import running_total
+from varitext.text.texts import Texts
 
 _EDITS = ADDED.field("aug_edits").type
 

@@ -12,8 +12,7 @@ from varitext.formats.discovery import InputFile
 from varitext.formats.roles import find_roles
 from varitext.kernel import pool
 from varitext.kernel.lessons import Lessons, School
-from varitext.kernel.resolving import class_edits
-from varitext.kernel.teachers import Reordered, all_classes, fine_tuned, fit_checker
+from varitext.kernel.teachers import Reordered, all_classes, fine_tuned, fit_checker, wants_lessons
 from varitext.models.memo import Model
 from varitext.tables import census as counting
 from varitext.tables.folding import KeySet
@@ -43,7 +42,7 @@ def study(
     classes = all_classes(census, whole, schema, settings)
     given, lessons = whole.teacher or fine_tuned(settings, classes), Lessons()
     whole = whole._replace(checker=given or (fit_checker(census, embed) if with_checker else None), teacher=given)
-    if class_edits(settings) or (settings.soft_labels and not given):
+    if wants_lessons(settings, given):
         school, found = School(census, whole, settings, embed), pool.Candidates()
         query, skipped = school.query() if files else None, Counter[str]()
         for file in files:

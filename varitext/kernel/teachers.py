@@ -8,7 +8,7 @@ import pyarrow as pa
 from varitext.checks.label import Label
 from varitext.config.settings import Settings
 from varitext.errors import UserError
-from varitext.kernel.resolving import checks_of
+from varitext.kernel.resolving import checks_of, class_edits
 from varitext.models.memo import Model
 from varitext.tables.census import Census, in_order, sides_of
 from varitext.tables.whole import Teacher, Whole
@@ -26,6 +26,11 @@ HEAD_ROWS = 3000
 def wants_a_checker(settings: Settings) -> bool:
     """Whether a head is to be fitted for the label check."""
     return not settings.classifier and Label in checks_of(settings)
+
+
+def wants_lessons(settings: Settings, given: Teacher | None) -> bool:
+    """Whether rows are to be made for classes, or a head is to be fitted for soft labels."""
+    return bool(class_edits(settings)) or (settings.soft_labels and not given)
 
 
 def fit_checker(census: Census, embed: Model) -> "HeadTeacher | None":

@@ -18,11 +18,12 @@ from varitext.models.memo import Model
 from varitext.tables.annotations import Annotations
 from varitext.tables.batch import Batch
 from varitext.tables.columns import Columns
-from varitext.tables.nesting import follow, paths_among, ranges
+from varitext.tables.nesting import follow, paths_among
 from varitext.tables.surroundings import items_of, opened
 from varitext.tables.whole import Teacher
 from varitext.text.bounds import Bounds
 from varitext.text.chance import derive_all
+from varitext.text.ranges import ranges
 from varitext.text.texts import Texts
 from varitext.text.verdicts import KEPT, REASONS
 

@@ -51,7 +51,7 @@ def describe(root: Path) -> Description:
         config=config,
         tokenizer_config=tokenizer_config,
         max_tokens=_max_tokens(sentence.get("max_seq_length") or tokenizer_config.get("model_max_length"), config),
-        lower_case=sentence.get("do_lower_case", False) and STATIC not in dict(modules),
+        lower_case=sentence.get("do_lower_case", False),
         prompt=(overall.get("prompts") or {}).get(overall.get("default_prompt_name")) or "",
         pooling=(modes,) if isinstance(modes, str) else tuple(modes or ["mean"]),
         pools_prompt=pooling.get("include_prompt", True),

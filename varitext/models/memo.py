@@ -30,12 +30,12 @@ class Memo:
             known, places = self._rows, np.fromiter(map(self._places.get, digests.tolist(), repeat(-1)), np.int64)
         if not len(missing := np.flatnonzero(places < 0)):
             return known[places]
-        _, first, inverse = np.unique(digests[missing], return_index=True, return_inverse=True)
-        new = missing[np.sort(first)]
+        first, inverse = distinct(digests[missing])
+        new = missing[first]
         rows = self._model([side.take(new) for side in sides])
         if len(new) < len(digests):
             sources = np.zeros(len(digests), np.int64)
-            sources[missing] = new.searchsorted(missing[first])[inverse]
+            sources[missing] = inverse
             rows = rows[sources]
             if len(found := np.flatnonzero(places >= 0)):
                 rows[found] = known[places[found]]
@@ -52,6 +52,13 @@ class Memo:
             start, self._used = self._used, self._used + len(new)
             rows.take(new, axis=0, out=self._rows[start : self._used], mode="clip")
             self._places.update(zip(digests[new].tolist(), range(start, self._used), strict=True))
+
+
+def distinct(digests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each value first stands, in that order, and which of those each digest is."""
+    _, first, inverse = np.unique(digests, return_index=True, return_inverse=True)
+    order = first.argsort()
+    return first[order], order.argsort()[inverse]
 
 
 def embedded(embed: Model, parts: list[Texts]) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from varitext.errors import UserError, first_line
-from varitext.models.batches import Batch, Window, spans
+from varitext.models.batches import Batch, Window
 from varitext.models.cache import loaded
 from varitext.models.description import describe
 from varitext.models.devices import CPU, pick_devices
@@ -20,6 +20,7 @@ from varitext.models.linear import int16
 from varitext.models.linear.shared import to_int16
 from varitext.models.placing import Placed
 from varitext.models.pretrained import load_network, load_tokenizer
+from varitext.text.ranges import spans
 
 GPU_SCALE = 16  # How many times larger a batch is on a GPU.
 _IN_INTEGERS = ("bert", "distilbert", "roberta", "xlm-roberta")  # Others may reach for a layer's weights.

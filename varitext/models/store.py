@@ -8,7 +8,7 @@ import threading
 import numpy as np
 
 from varitext import storage
-from varitext.models.memo import Model
+from varitext.models.memo import Model, distinct
 from varitext.output.folder import Folder
 from varitext.text.texts import Texts, row_digests
 
@@ -39,14 +39,14 @@ class Store:
         self._places = np.concatenate([np.zeros(0, np.int64), *places])[first]
 
     def __call__(self, sides: list[Texts], keep: bool = True) -> np.ndarray:
-        keys, first, inverse = np.unique(row_digests(sides), return_index=True, return_inverse=True)
+        first, inverse = distinct(digests := row_digests(sides))
+        keys = digests[first]  # In the input's order, so that a block holds rows that are asked for together again.
         with self._lock:
             known, places = self._keys, self._places
         at = known.searchsorted(keys).clip(max=len(known) - 1)
         found = np.flatnonzero(known[at] == keys) if len(known) else at[:0]
         parts = self._stored(found, places[at[found]])
         missing = np.setdiff1d(np.arange(len(keys)), np.concatenate([found[:0], *(rows for rows, _ in parts)]))
-        missing = missing[first[missing].argsort()]  # Neighbours in the input are asked for together again.
         for start in range(0, len(missing), step := _ROWS_A_BLOCK if keep else len(keys)):
             rows = missing[start : start + step]
             parts.append((rows, self._model([side.take(first[rows]) for side in sides])))

@@ -16,13 +16,12 @@ class Condition:
 
 def listing(folder: Folder) -> dict[str, Entry]:
     """What lies among the shards. Readers pass over names that start with a dot or an underscore, and so does this."""
-    found: dict[str, Entry] = {}
-    for kind in (ORIGINAL, AUGMENTED, BAD_ROWS):
-        hidden = (f"{kind}/.", f"{kind}/_")
-        found |= (entries := folder.entries(kind))
-        for path in [path for path in entries if path.startswith(hidden)]:
-            del found[path]
-    return found
+    return {
+        path: entry
+        for kind in (ORIGINAL, AUGMENTED, BAD_ROWS)
+        for path, entry in folder.entries(kind).items()
+        if path[len(kind) + 1] not in "._"
+    }
 
 
 def inspect(folder: Folder, manifest: Manifest | None, thorough: bool = False) -> Condition:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from varitext.formats.paths import Items, Path, Steps, find_path
+from varitext.text.ranges import ranges
 
 Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
 
@@ -127,11 +128,6 @@ def _rebuilt(
     )
     ends = pa.array(np.append(0, sizes.cumsum()).astype(np.int32))
     return pa.ListArray.from_arrays(ends, items, mask=nulls).cast(array.type)
-
-
-def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """So many numbers from each start on."""
-    return np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
 
 
 def _taken(values: pa.Array, places: np.ndarray) -> pa.Array:

@@ -12,8 +12,9 @@ from varitext.tables.annotations import Annotations
 from varitext.tables.tag_schemes import OUTSIDE, find_entities, parse, pattern_of
 from varitext.text.bounds import Bounds
 from varitext.text.labels import class_names
+from varitext.text.ranges import running_total
 from varitext.text.tagging import UNKNOWN, tag_tokens
-from varitext.text.texts import Texts, running_total
+from varitext.text.texts import Texts
 
 _TAG = re.compile(r"[BIESLUM][-_].+|[^\W\d]\S*")
 

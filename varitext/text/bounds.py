@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from varitext.text.jit import compiled, inner
-from varitext.text.texts import Texts, running_total
+from varitext.text.ranges import ranges, running_total
+from varitext.text.texts import Texts
 
 LOST = -1  # The start of a span that an edit has torn, or made ambiguous.
 # In bytes from the text's start. `kind` hashes the type. Mentions of one `entity` change alike, and those of -1 stay.
@@ -40,8 +41,7 @@ class Bounds(NamedTuple):
 
     def stretches(self, starts: np.ndarray, sizes: np.ndarray) -> "Bounds":
         """For each new text, so many spans from its start on."""
-        first = running_total(sizes)
-        return Bounds(first, self.items[np.arange(first[-1]) + (starts - first[:-1]).repeat(sizes)])
+        return Bounds(running_total(sizes), self.items[ranges(starts, sizes)])
 
     def owners(self) -> np.ndarray:
         return np.arange(len(self.first) - 1).repeat(np.diff(self.first))

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from varitext.config.reading import MULTILABEL
+
 _WHOLE = re.compile(r"(-?\d+)\.0")
 
 
@@ -71,7 +73,7 @@ def read_labels(table: pa.Table, column: str) -> Labels:
 
 def has_joined_labels(schema: pa.Schema, column: str) -> bool:
     """Whether a reader has put a row's several labels into one text, with spaces between them."""
-    return (schema.metadata or {}).get(b"varitext_multilabel", b"").decode().casefold() == column.casefold()
+    return (schema.metadata or {}).get(MULTILABEL, b"").decode().casefold() == column.casefold()
 
 
 def _indicators(column: pa.ChunkedArray) -> np.ndarray | None:

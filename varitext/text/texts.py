@@ -1,7 +1,7 @@
 """A batch of texts as one UTF-8 buffer, the form that the compiled loops read and write."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from varitext.text.chance import derive, derive_all
 from varitext.text.jit import PADDING, append, compiled, eight_bytes
+from varitext.text.ranges import spans
 
 _PAD = np.zeros(PADDING, np.uint8)
 MOST_BYTES = 2**31 - 1
@@ -70,16 +71,13 @@ class Texts(NamedTuple):
         """The texts at `rows`, each followed by its ending."""
         return Texts(*_join(*self, rows, *endings, ending_rows))
 
+    def in_parts(self, size: int) -> Iterator["Texts"]:
+        """Of about so many bytes each. A text counts 8 more, so that empty ones fill a part too."""
+        return (self.take(np.arange(rows.start, rows.stop)) for rows in spans(np.diff(self.offsets) + 8, size))
+
     def digests(self) -> np.ndarray:
         """A 64-bit hash of each text."""
         return _digests(*self)
-
-
-def running_total(sizes: np.ndarray) -> np.ndarray:
-    """The offsets of pieces of these sizes."""
-    offsets = np.zeros(len(sizes) + 1, np.int32)
-    np.add.accumulate(sizes, out=offsets[1:])
-    return offsets
 
 
 def offsets_of(array: pa.Array) -> np.ndarray:
