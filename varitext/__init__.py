@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 __version__ = "0.3.0"
-ALGORITHM_VERSION = 4  # Raise it with any change that gives other rows for the same command.
+ALGORITHM_VERSION = 5  # Raise it with any change that gives other rows for the same command.
 
 _HOMES = {
     "Augmenter": "kernel.augmenter",

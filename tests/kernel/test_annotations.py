@@ -1,11 +1,17 @@
 import json
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from varitext import Augmenter, UserError
+from varitext.text.bounds import Bounds
+from varitext.text.occurrences import occurrences
+from varitext.text.ranges import running_total
+from varitext.text.search import Phrases, search
+from varitext.text.texts import Texts
 
 WORDS = ["the", "a", "big", "car", "film", "Paris", "New", "York", "not", ",", ".", "n't", "é", "@x", "happy", "("]
 PHRASE = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3)
@@ -57,6 +63,41 @@ def test_entities_without_b_tags_do_not_merge():
     made = copies([{"tokens": ["Rome", "and", "Oslo", "are", "far"], "tags": ["I-LOC", "O", "I-LOC", "O", "O"]}])
     assert made
     assert all("I-LOC I-LOC" not in " ".join(copy["tags"]) for copy in made)
+
+
+def test_a_short_entity_inside_new_words_costs_no_copy():
+    tokens = ["we", "saw", "a", "big", "house", "and", "a", "fast", "car", "in", "e"]
+    row = {"tokens": tokens * 30, "tags": (["O"] * 10 + ["B-LOC"]) * 30}
+    made = copies([row], edits="substitute,inject", copies=6, attempts=1)
+    assert len(made) == 6 and all(entities(copy) == [["LOC", "e"]] * 30 for copy in made)
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "copy", "moved"),
+    [
+        ("me some", (0, 2), "some me", [5, 7]),
+        ("me some", (5, 7), "some me", [2, 4]),
+        ("он и он", (5, 7), "фон он вон и он", [13, 15]),
+        ("北京的北京", (3, 5), "在北京的北京", [4, 6]),
+        ("me too", (0, 2), "me me too", None),
+        ("me too", (0, 2), "meme too", None),
+    ],
+)
+def test_a_span_is_found_again_among_occurrences_of_its_own_kind(text, span, copy, moved):
+    texts, edited = Texts.from_list(["x", text]), Texts.from_list([copy])
+    found = Bounds.of(texts, [[], [span]]).take(rows := np.array([1])).found_in(edited, texts, rows)
+    assert (found.in_characters(edited)[0][0] if found.sound()[0] else None) == moved
+
+
+@given(st.lists(st.tuples(st.text("ab ", max_size=12), st.lists(st.text("ab ", max_size=3), max_size=5)), min_size=1))
+def test_the_search_finds_what_python_finds(rows):
+    texts, (data, edges) = Texts.from_list([row[0] for row in rows]), Texts.from_list([p for r in rows for p in r[1]])
+    first = running_total(np.array([len(row[1]) for row in rows]))
+    found = search(texts, Phrases(first, data, edges[:-1].astype(int), edges[1:].astype(int)))
+    for row, (text, phrases) in enumerate(rows):
+        for number, phrase in enumerate(phrases, first[row]):
+            starts = found.starts[found.phrases == found.same[number]] - texts.offsets[row]
+            assert starts.tolist() == (occurrences(text, phrase) if phrase else [])
 
 
 def test_a_token_with_a_space_keeps_its_row_whole():

@@ -10,9 +10,11 @@ import numpy as np
 from varitext.config.settings import Settings
 from varitext.languages import Language
 from varitext.text import words as w
+from varitext.text.jit import compiled
 from varitext.text.labels import Labels
-from varitext.text.occurrences import occurrences
+from varitext.text.ranges import running_total
 from varitext.text.scanner import CUT
+from varitext.text.search import Phrases, search
 from varitext.text.texts import Texts
 
 _PROTECTED = w.GUARDED | w.FIXED
@@ -43,28 +45,45 @@ class Marker:
     def mark(self, texts: Texts, labels: Labels | None) -> np.ndarray:
         """The scanner's flags for each byte; empty where there is nothing to mark."""
         phrases = [labels.phrases[index] for index in labels.index] if labels and labels.phrases else None
-        if not self._patterns and not phrases and self._language.spaced:
+        reads_texts = self._patterns or not self._language.spaced
+        if not reads_texts and not phrases:
             return w.NO_MARKS
-        starts_character = (texts.data[: texts.offsets[-1]] & 0xC0) != 0x80
-        marks = np.zeros(np.count_nonzero(starts_character) + 1, np.int16)
-        base = 0
-        for row, text in enumerate(texts.to_list()):
-            spans = [(*span, flag) for find, flag in self._patterns for span in find(text)]
-            for phrase, is_fixed in phrases[row].items() if phrases else ():
-                flag = _PROTECTED if is_fixed else w.GUARDED
-                spans += [(start, start + len(phrase), flag) for start in occurrences(text, phrase)]
-            for start, end, flag in spans:
-                marks[base + start : base + end] |= flag
-                marks[base + start + 1 : base + end] |= w.TIED
-                marks[base + start] |= w.BEGINS
-            if not self._language.spaced:
-                from varitext.languages.segmenting import word_ends
+        marks = np.zeros(len(texts.data), np.int16)
+        if phrases:
+            _mark(marks, texts.data, *_occurrences(texts, phrases))
+        if reads_texts:
+            places, spans, cuts, base = texts.characters(), [], [], 0
+            for text in texts.to_list():
+                spans += [(base + at, base + end, flag) for find, flag in self._patterns for at, end in find(text)]
+                if not self._language.spaced:
+                    from varitext.languages.segmenting import word_ends
 
-                marks[base + np.array(word_ends(text, self._language), np.int64)] |= CUT
-            base += len(text)
-        by_byte = np.zeros(len(texts.data), np.int16)
-        by_byte[np.flatnonzero(starts_character)] = marks[:-1]
-        return by_byte
+                    cuts += [base + end for end in word_ends(text, self._language)]
+                base += len(text)
+            starts, ends, flags = np.array(spans, np.int64).reshape(-1, 3).T.copy()
+            _mark(marks, texts.data, places[starts], places[ends], flags)
+            marks[places[cuts]] |= CUT
+        marks[texts.offsets[-1]] = 0
+        return marks
+
+
+def _occurrences(texts: Texts, phrases: list[dict[str, bool]]) -> tuple[np.ndarray, ...]:
+    """The starts, the ends and the flags."""
+    data, offsets = Texts.from_list([phrase for of_text in phrases for phrase in of_text])
+    is_fixed = np.array([fixed for of_text in phrases for fixed in of_text.values()], bool)
+    edges = offsets.astype(np.int64)
+    found = search(texts, Phrases(running_total(np.fromiter(map(len, phrases), np.int32)), data, edges[:-1], edges[1:]))
+    return found.starts, found.ends, np.where(is_fixed[found.phrases], _PROTECTED, w.GUARDED).astype(np.int64)
+
+
+@compiled
+def _mark(marks: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray, flags: np.ndarray) -> None:
+    """On the first byte of each character."""
+    for number, start in enumerate(starts):
+        marks[start] |= w.BEGINS
+        for at in range(start, ends[number]):
+            if data[at] & 0xC0 != 0x80:
+                marks[at] |= flags[number] | w.TIED * (at > start)
 
 
 def _spans(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:

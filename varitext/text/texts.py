@@ -61,6 +61,10 @@ class Texts(NamedTuple):
         data = self.data.tobytes()
         return [data[start:end].decode() for start, end in itertools.pairwise(self.offsets.tolist())]
 
+    def characters(self) -> np.ndarray:
+        """The byte at which each character begins, and the last one ends."""
+        return np.flatnonzero(np.append(self.data[: self.offsets[-1]] & 0xC0 != 0x80, True))
+
     def bytes_at(self, rows: np.ndarray) -> int:
         return int((self.offsets[rows + 1] - self.offsets[rows]).sum())
 
