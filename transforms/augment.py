@@ -148,7 +148,7 @@ def _augmented(
     (ids, elements), whole = zip(*batch, strict=True), (findings, classes, gazetteer)
     if isinstance(elements[0], bytes):
         made = (kernel.augment_table(augmenter, _table(table), name, *whole) for name, table in batch)
-        parts: Iterable[tuple[list, Any]] = (([table], counts) for table, counts in made)
+        parts: Iterable[tuple[Iterable, Any]] = (([table], counts) for table, counts in made)
     else:
         parts = [kernel.augment_rows(augmenter, elements, ids, *whole)]
     for rows, counts in parts:

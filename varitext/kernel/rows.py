@@ -8,7 +8,7 @@ import functools
 import json
 import numbers
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ from varitext.text.texts import Texts, numerals
 
 Row = Mapping[str, Any]
 _NESTED = (list, tuple, dict, np.ndarray)
+_DICTS_AT_ONCE = 256  # Few enough to be freed before the garbage collector looks at them.
 
 
 class Findings(NamedTuple):
@@ -161,28 +162,31 @@ def augment_rows(
     findings: Findings,
     classes: Mapping[str, int] | None,
     gazetteer: Gazetteer | None = None,
-) -> tuple[list[dict[str, Any]], Counter[str]]:
+) -> tuple[Iterator[dict[str, Any]], Counter[str]]:
     """The rows and then their copies, with the counts of `Augmenter.run`."""
     table, columns = _read(rows, augmenter.settings, findings)
     if columns.id:
         given_ids(table, columns)
     whole = _whole(augmenter, columns, findings, classes, gazetteer)
     result = augmenter.run(table, pa.array(ids, pa.string()), whole=whole)
-    by_id, made = dict(zip(ids, rows, strict=True)), []
+    by_id = dict(zip(ids, rows, strict=True))
     added = result.originals.column_names[table.num_columns :]
     edited = columns_with(table.schema, columns.edited)
     converted = {*columns.moved, *findings.nested.names, *(edited if columns.tags else ())}
-    for part, names in ((result.originals, added), (result.copies, edited + added)):
-        for values in zip(*(part[name].to_pylist() for name in names), strict=True):
-            new = dict(zip(names, values, strict=True))
-            parent = by_id[new["aug_parent"]]
-            for name in new.keys() & converted:
-                if name in parent:
-                    new[name] = _changed(parent[name], new[name])
-                else:
-                    del new[name]
-            made.append({**parent, **new})
-    return made, result.counts
+
+    def made() -> Iterator[dict[str, Any]]:
+        for part, names in ((result.originals, added), (result.copies, edited + added)):
+            for some in part.select(names).to_batches(_DICTS_AT_ONCE):
+                new = [{**by_id[parent]} for parent in some["aug_parent"].to_pylist()]
+                for name, values in some.to_pydict().items():
+                    for row, value in zip(new, values, strict=True):
+                        if name not in converted:
+                            row[name] = value
+                        elif name in row:
+                            row[name] = _changed(row[name], value)
+                yield from new
+
+    return made(), result.counts
 
 
 def given_id(row: Row, id_column: str) -> str:
