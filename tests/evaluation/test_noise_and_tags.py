@@ -14,6 +14,7 @@ from varitext.config.settings import ENGLISH_ENCODER
 from varitext.evaluation.backbone import Backbone
 from varitext.evaluation.entities import flat, tallies
 from varitext.evaluation.page import _search_sections
+from varitext.evaluation.tagger import LinearTagger
 from varitext.evaluation.wording import surprises
 from varitext.tables.tag_schemes import entities
 
@@ -136,6 +137,15 @@ def test_each_word_of_any_row_gets_the_vector_of_its_own_pieces():
     np.testing.assert_allclose(
         vectors[400:], [states[1], states[1] * 0, states[2:-2].mean(axis=0), states[-2]], atol=1e-4
     )
+
+
+@pytest.mark.parametrize("precision", ["float32", "auto"])
+def test_frozen_word_vectors_point_as_those_of_transformers_do(precision):
+    rows, backbone = [("word " * 99 + "end",), ("to \xa0 Zzyzx !",), ("a",)], Backbone(ENGLISH_ENCODER, by_word=True)
+    with torch.no_grad():
+        expected = backbone.vectors(backbone.network, rows)
+    found = torch.from_numpy(LinearTagger(ENGLISH_ENCODER, "cpu", precision)._features(rows))
+    assert (torch.cosine_similarity(found, expected) < 0.995).nonzero().tolist() == [[101]]  # The blank has no piece.
 
 
 def test_the_panels_share_one_scale():

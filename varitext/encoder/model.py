@@ -77,14 +77,10 @@ class Encoder:
         """Queues the texts' windows, and returns the function that waits for their token-weighted means."""
         windows, rows, weights = self.windower.windows(texts)
         unique, places = windows.distinct()
-        futures = list(map(lanes.submit, _batches(lanes, unique)))
+        results = submit(lanes, unique)
 
         def finish() -> np.ndarray:
-            try:
-                vectors = np.concatenate([future.result().numpy() for future in futures])[places]
-            finally:
-                for future in futures:  # After an error or Ctrl-C, the queued ones would delay the exit.
-                    future.cancel()
+            vectors = results()[places]
             if len(rows) == texts.size:
                 return vectors
             vectors *= weights.astype(np.float32)[:, None]
@@ -92,6 +88,20 @@ class Encoder:
             return functional.normalize(torch.from_numpy(sums)).numpy()
 
         return finish
+
+
+def submit(lanes: Lanes, windows: Batch) -> Callable[[], np.ndarray]:
+    """Queues the windows, and returns the function that waits for their results."""
+    futures = list(map(lanes.submit, _batches(lanes, windows)))
+
+    def results() -> np.ndarray:
+        try:
+            return np.concatenate([future.result().numpy() for future in futures])
+        finally:
+            for future in futures:  # After an error or Ctrl-C, the queued ones would delay the exit.
+                future.cancel()
+
+    return results
 
 
 def _batches(lanes: Lanes, windows: Batch) -> list[Batch]:

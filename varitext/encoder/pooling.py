@@ -23,6 +23,7 @@ POOLS: dict[str, Callable[[torch.Tensor, int], torch.Tensor]] = {
     "max": lambda states, _: states.amax(1),
     "mean": lambda states, _: states.mean(1),
     "mean_sqrt_len_tokens": lambda states, _: states.sum(1) / states.shape[1] ** 0.5,
+    "none": lambda states, _: states.flatten(0, 1),
     "weightedmean": _by_position,
 }
 

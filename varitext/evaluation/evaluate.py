@@ -131,7 +131,7 @@ def open_learner(options: EvaluateOptions, settings: Settings, cache: Path, tagg
     if tagging:
         from varitext.evaluation.tagger import LinearTagger
 
-        return LinearTagger(model, settings.device, options.updates)
+        return LinearTagger(model, settings.device, settings.precision, options.updates)
     from varitext.evaluation.cache import cached_encoder
     from varitext.evaluation.linear import LinearLearner
 

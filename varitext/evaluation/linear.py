@@ -7,6 +7,7 @@ import torch
 
 from varitext.classifier.features import head_inputs
 from varitext.classifier.softmax import BIAS, Consistency, Design, fit_softmax
+from varitext.encoder.model import Encoder
 from varitext.evaluation.arms import Arm
 from varitext.evaluation.cache import CachedEncoder
 from varitext.evaluation.examples import Row
@@ -56,25 +57,38 @@ class Logistic:
         raise NotImplementedError
 
 
-class LinearLearner(Logistic):
-    def __init__(self, encoder: CachedEncoder, updates: int | None = None) -> None:
-        self._encoder, self._updates = encoder, updates or UPDATES
-        self.described = {"name": "linear", "updates": self._updates, "features": encoder.identity}
+class OnVectors(Logistic):
+    """A subclass gives the encoder, and the features that it makes of some rows."""
 
     def _designs(self, problem: Problem) -> tuple[Design, Design]:
         families, _, asked, _ = problem
         features = self._features(families.texts + asked)
-        device = self._encoder.model.devices[0]  # The lanes would call MPS without taking turns.
+        device = self._model().devices[0]  # The lanes would call MPS without taking turns.
         return dense_designs(features, families, device if device.type == "cuda" else torch.device("cpu"))
+
+    def _lanes(self) -> int:
+        return self._model().lanes.count
+
+    def _map(self, work: Callable, parts: Sequence) -> Iterable:
+        return self._model().lanes.map(work, parts)
+
+    def _model(self) -> Encoder:
+        raise NotImplementedError
+
+    def _features(self, rows: list[Row]) -> np.ndarray:
+        raise NotImplementedError
+
+
+class LinearLearner(OnVectors):
+    def __init__(self, encoder: CachedEncoder, updates: int | None = None) -> None:
+        self._encoder, self._updates = encoder, updates or UPDATES
+        self.described = {"name": "linear", "updates": self._updates, "features": encoder.identity}
+
+    def _model(self) -> Encoder:
+        return self._encoder.model
 
     def _features(self, rows: list[Row]) -> np.ndarray:
         return head_inputs(np.stack([self._encoder.embed(side) for side in zip(*rows, strict=True)], axis=1))
-
-    def _lanes(self) -> int:
-        return self._encoder.model.lanes.count
-
-    def _map(self, work: Callable, parts: Sequence) -> Iterable:
-        return self._encoder.model.lanes.map(work, parts)
 
 
 def dense_designs(features: np.ndarray, families: Families, device: torch.device) -> tuple[Design, Design]:
