@@ -1,15 +1,16 @@
 """The encoder on a GPU beside sentence-transformers, and kept copies a second through the Augmenter.
 
-    python -m benchmarks.gpu MODEL_DIR [--texts FILE]
+    python -m benchmarks.gpu MODEL_DIR [--texts FILE ...]
 
 It needs the library, sentence-transformers and the model's folder: no Beam, NLTK or network.
 """
 
 import argparse
 import random
-import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,50 +39,52 @@ def invented_texts(count: int) -> list[str]:
     return list(texts)
 
 
-def timed(work: Callable, texts: list[str]) -> tuple:
-    work(texts[: len(texts) // 20 + 1])
-    start = time.perf_counter()
-    return work(texts), time.perf_counter() - start
+def rate(work: Callable, texts: list[str], size: int | None = None) -> float:
+    """Texts a second, in calls of this size. The best of three, of which the first warms up."""
+    calls = [texts[first : first + size] for first in range(0, 100 * size, size)] if size else [texts]
+    calls = list(filter(None, calls))
+    return sum(map(len, calls)) / min(timeit.repeat(lambda: list(map(work, calls)), number=1, repeat=3))
+
+
+def measure(name: str, texts: list[str], args: argparse.Namespace) -> None:
+    encoder = load_encoder(args.model, args.device)
+    peers = [SentenceTransformer(args.model, device=args.device).to(dtype) for dtype in (torch.float32, torch.float16)]
+    expected, found = peers[0].encode(texts[:2000], normalize_embeddings=True), encoder.embed(texts[:2000])
+    # The peer cuts a long text short, where varitext reads all of it.
+    fits = [len(ids) <= peers[0].max_seq_length for ids in peers[0].tokenizer(texts[:2000], verbose=False).input_ids]
+    error = np.abs(found[fits] @ found[fits].T - expected[fits] @ expected[fits].T).max()
+    print(f"{name}: {len(texts):,} texts, cosines within {error:.1e}")
+    ways = [partial(peer.encode, batch_size=size, normalize_embeddings=True) for peer in peers for size in (256, 1024)]
+    best = max(ways, key=lambda way: rate(way, texts[:4096]))
+    for size in None, 32, 1:
+        theirs, ours = rate(best, texts, size), rate(encoder.embed, texts, size)
+        print(
+            f"  {size or 'all':>3} a call: {ours:,.0f} texts/s, the peer at its best {theirs:,.0f}: {ours / theirs:.1f}x"
+        )
+    augmenter = varitext.Augmenter(encoder=args.model, device=args.device)
+    kept = len(augmenter.augment(texts)) / len(texts) - 1
+
+    def on_threads(some: list[str]) -> None:
+        with ThreadPoolExecutor(args.workers) as pool:
+            list(pool.map(augmenter.augment, [some[worker :: args.workers] for worker in range(args.workers)]))
+
+    alone, together = kept * rate(augmenter.augment, texts), kept * rate(on_threads, texts)
+    print(f"  Augmenter: {alone:,.0f} kept copies/s, {together:,.0f} on {args.workers} threads; {kept:.2f} a text")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
-    parser.add_argument("--texts", type=Path, help="one text a line (default: invented sentences)")
+    parser.add_argument("--texts", type=Path, nargs="+", help="one text a line (default: invented sentences)")
     parser.add_argument("--rows", type=int, default=100_000, help="at most a million")
     parser.add_argument("--device", default="cuda:0")
     parser.add_argument("--workers", type=int, default=4, help="threads that call the Augmenter, as in a job")
     args = parser.parse_args()
-    if args.texts:
-        texts = list(dict.fromkeys(args.texts.read_text(encoding="utf-8").split("\n")))[: args.rows]
-    else:
-        texts = invented_texts(min(args.rows, 1_000_000))
-
-    encoder = load_encoder(args.model, args.device)
-    device = encoder.devices[0]
-    print(f"{torch.cuda.get_device_name(device) if device.type == 'cuda' else device}, {len(texts):,} texts")
-    peer = SentenceTransformer(args.model, device=str(device))
-    expected, peers_seconds = min(
-        (
-            timed(lambda some, size=size: peer.encode(some, batch_size=size, normalize_embeddings=True), texts)
-            for size in (32, 256, 1024)
-        ),
-        key=lambda result: result[1],
-    )
-    found, seconds = timed(encoder.embed, texts)
-    error = np.abs((found[1:] * found[:-1]).sum(1) - (expected[1:] * expected[:-1]).sum(1)).max()
-    print(f"sentence-transformers, at its best batch size: {len(texts) / peers_seconds:,.0f} texts/s")
-    print(f"varitext: {len(texts) / seconds:,.0f} texts/s, {peers_seconds / seconds:.2f}x; cosines within {error:.1e}")
-
-    augmenter = varitext.Augmenter(encoder=args.model, device=args.device)
-
-    def kept_copies(some: list[str]) -> int:
-        shares = [some[worker :: args.workers] for worker in range(args.workers)]
-        with ThreadPoolExecutor(args.workers) as pool:
-            return sum(map(len, pool.map(augmenter.augment, shares))) - len(some)
-
-    kept, seconds = timed(kept_copies, texts)
-    print(f"Augmenter: {kept / seconds:,.0f} kept copies/s, {kept / len(texts):.2f} a text")
+    print(torch.cuda.get_device_name(args.device) if args.device.startswith("cuda") else args.device)
+    for file in args.texts or ():
+        measure(file.name, list(dict.fromkeys(file.read_text(encoding="utf-8").splitlines()))[: args.rows], args)
+    if not args.texts:
+        measure("Invented sentences", invented_texts(min(args.rows, 1_000_000)), args)
 
 
 if __name__ == "__main__":

@@ -16,3 +16,13 @@ def no_stored_answers(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("VARITEXT_LLM_CACHE", str(place))
     monkeypatch.delenv("VARITEXT_LLM_KEY", raising=False)
     return place
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """The name of the first one. Without any, the test is skipped."""
+    from varitext.models.devices import CPU, pick_devices
+
+    if (device := pick_devices("auto")[0]) == CPU:
+        pytest.skip("needs a GPU")
+    return str(device)

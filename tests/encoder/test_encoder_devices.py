@@ -198,11 +198,3 @@ def test_half_precision_is_taken_only_where_scores_agree(tiny_model):
     assert networks.scores_agree(network(torch.float32), network(torch.float16), windower)
     assert not networks.scores_agree(network(torch.float32), network(torch.bfloat16), windower)
     assert not networks.scores_agree(network(torch.float32, 1e6), network(torch.float16, 1e6), windower)
-
-
-@pytest.mark.skipif(pick_devices("auto") == [CPU], reason="needs a GPU")
-def test_a_gpu_gives_the_scores_of_the_cpu(minilm, minilm_folder, hard_texts):
-    texts = [*hard_texts, "A long text, in several windows. " * 100]
-    parents = np.roll(np.arange(len(texts)), 1)
-    scores = load_encoder(str(minilm_folder)).scorer(texts).similarity(texts, parents)
-    np.testing.assert_allclose(scores, minilm.scorer(texts).similarity(texts, parents), atol=1e-3)

@@ -181,7 +181,7 @@ def test_views_and_nested_values_pass_through():
 def test_neither_beam_nor_torch_is_imported_without_the_filter():
     program = (
         "import sys, varitext; varitext.Augmenter(no_filter=True).augment(['a big car']);"
-        "print({'torch', 'apache_beam', 'nltk'} & set(sys.modules))"
+        "print({'torch', 'apache_beam', 'nltk', 'msgspec'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 

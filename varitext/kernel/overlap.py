@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from varitext.config.settings import Settings
-from varitext.llm.asking import language_model
 
 T = TypeVar("T")
 REQUESTS = 128  # In a batch, whatever the texts' length.
@@ -24,6 +23,8 @@ def overlapped(work: Callable[..., T], batches: Iterable[tuple], settings: Setti
             while running:
                 yield running.popleft().result()
         except KeyboardInterrupt:
+            from varitext.llm.asking import language_model  # Other edits need none of its packages.
+
             with language_model(settings).halted():
                 pool.shutdown()
             raise
