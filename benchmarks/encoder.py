@@ -60,6 +60,8 @@ def speed(data: Path) -> None:
     for _ in range(3):  # In turns, so that a busy moment does not fall on one alone.
         limit = max(limit, product_limit(cores))
         for name, way in ways.items():
+            for precision in "auto", "float32", "int8":
+                load_encoder(MODEL, "cpu", precision).windower.tokens.forget()
             best[name] = min(best[name], seconds(lambda way=way: way(texts)))
     print(f"{cores} cores; matrix products reach {limit / 1e9:.0f} GFLOP/s")
     for name, taken in best.items():

@@ -39,14 +39,13 @@ def invented_texts(count: int) -> list[str]:
     return list(texts)
 
 
-def rate(work: Callable, texts: list[str], size: int | None = None) -> float:
-    """Texts a second, in calls of this size. The best of three, of which the first warms up."""
-    calls = [texts[first : first + size] for first in range(0, 100 * size, size)] if size else [texts]
-    calls = list(filter(None, calls))
-    return sum(map(len, calls)) / min(timeit.repeat(lambda: list(map(work, calls)), number=1, repeat=3))
-
-
 def measure(name: str, texts: list[str], args: argparse.Namespace) -> None:
+    def rate(work: Callable, some: list[str], size: int | None = None) -> float:
+        """Texts a second, in one call or in 100 of this size. The best of three, each with no word remembered."""
+        calls = [some[first : first + size] for first in range(0, len(some), size)[:100]] if size else [some]
+        taken = timeit.repeat(lambda: list(map(work, calls)), encoder.windower.tokens.forget, number=1, repeat=3)
+        return sum(map(len, calls)) / min(taken)
+
     encoder = load_encoder(args.model, args.device)
     peers = [SentenceTransformer(args.model, device=args.device).to(dtype) for dtype in (torch.float32, torch.float16)]
     expected, found = peers[0].encode(texts[:2000], normalize_embeddings=True), encoder.embed(texts[:2000])
@@ -58,9 +57,7 @@ def measure(name: str, texts: list[str], args: argparse.Namespace) -> None:
     best = max(ways, key=lambda way: rate(way, texts[:4096]))
     for size in None, 32, 1:
         theirs, ours = rate(best, texts, size), rate(encoder.embed, texts, size)
-        print(
-            f"  {size or 'all':>3} a call: {ours:,.0f} texts/s, the peer at its best {theirs:,.0f}: {ours / theirs:.1f}x"
-        )
+        print(f"  {size or 'all':>3} a call: {ours:,.0f} texts/s, {ours / theirs:.1f}x the peer's best, {theirs:,.0f}")
     augmenter = varitext.Augmenter(encoder=args.model, device=args.device)
     kept = len(augmenter.augment(texts)) / len(texts) - 1
 

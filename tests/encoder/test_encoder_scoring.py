@@ -68,8 +68,17 @@ PIECES = st.sampled_from([" ", "\t", "\x00", "\u0301", "\xa0", "[SEP]", "[", "SE
 def test_word_by_word_gives_the_tokens_of_the_whole_text(minilm, texts):
     tokens = minilm.windower.tokens
     expected = [tokens.tokenizer.encode(text).ids for text in texts]
-    windows = minilm.windower.windows(Texts.from_list(texts)).batch
-    assert [ids.tolist() for ids in np.split(windows.ids, windows.offsets[1:-1])] == expected
+    for _ in range(2):  # The second time, it knows the words.
+        windows = minilm.windower.windows(Texts.from_list(texts)).batch
+        assert [ids.tolist() for ids in np.split(windows.ids, windows.offsets[1:-1])] == expected
+
+
+def test_the_words_that_it_remembers_are_bounded(tiny_model, monkeypatch):
+    monkeypatch.setattr("varitext.encoder.tokens._REMEMBERED_BYTES", 5000)
+    tokens = Encoder(find_model(tiny_model()), "cpu").windower.tokens
+    for text in (f"the parcel {number}" for number in range(200)):
+        assert tokens(Texts.from_list([text])).ids.tolist() == tokens.tokenizer.encode(text).ids[1:-1]
+        assert 0 < len(tokens._known) < 25
 
 
 @given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=9), max_size=8), st.integers(1, 20))

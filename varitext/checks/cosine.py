@@ -34,6 +34,6 @@ class Cosine(Check):
         for texts, words in zip(drawn.sides, batch.sides, strict=True):
             pending = drawn.pending()
             if len(edited := pending[texts.digests()[pending] != words.texts.digests()[drawn.rows[pending]]]):
-                scores = cosines(batch.embed, words.texts.take(drawn.rows[edited]), texts.take(edited)).astype(float)
+                scores = cosines(batch.embed, words.texts, drawn.rows[edited], texts.take(edited)).astype(float)
                 lowest[edited] = np.fmin(lowest[edited], scores)
                 drawn.drop(edited[~(scores >= self.settings.min_similarity)], "below_threshold")

@@ -71,7 +71,7 @@ class Encoder:
             running.append(self._begin(lanes, part))
             if len(running) == 2:
                 parts.append(running.pop(0)())
-        return np.concatenate([*parts, running[0]()])
+        return np.concatenate([*parts, running[0]()]) if parts else running[0]()
 
     def _begin(self, lanes: Lanes, texts: Texts) -> Callable[[], np.ndarray]:
         """Queues the texts' windows, and returns the function that waits for their token-weighted means."""

@@ -33,5 +33,5 @@ class Scorer:
         """The cosine of each candidate and the original that `parents` names by its row."""
         if not len(candidates):
             return np.zeros(0, np.float32)
-        originals = self._originals.take(np.arange(self._originals.size)[np.asarray(parents, np.int64)])
-        return cosines(self._embed, originals, packed(candidates))
+        rows = np.arange(self._originals.size)[np.asarray(parents, np.int64)]
+        return cosines(self._embed, self._originals, rows, packed(candidates))

@@ -18,6 +18,7 @@ CHARACTERS_AT_ONCE = 1 << 17
 PIECE = re.compile(r".{1,32768}[^ ]{0,131072}", re.DOTALL)
 _AT_SPACES = (pre_tokenizers.BertPreTokenizer, pre_tokenizers.Whitespace, pre_tokenizers.WhitespaceSplit)
 _SPACE = ord(" ")
+_REMEMBERED_BYTES = 32 << 20
 
 
 class Tokens:
@@ -35,6 +36,10 @@ class Tokens:
             steps = [normalizers.Lowercase(), tokenizer.normalizer]
             tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
         self.tokenizer, self._prompt = tokenizer, Texts.from_list([description.prompt])
+        self.forget()
+
+    def forget(self) -> None:
+        self._known, self._room = dict[str, list[int]](), _REMEMBERED_BYTES
 
     def __call__(self, texts: Texts) -> Batch:
         texts = self._prompt.take_joined(np.zeros(texts.size, np.int64), texts, np.arange(texts.size))
@@ -45,10 +50,23 @@ class Tokens:
         begins[texts.offsets] = True
         cuts = np.flatnonzero(begins).astype(np.int32)
         words = Texts(texts.data, cuts).to_arrow().dictionary_encode()
-        of_words = self.whole(words.dictionary.to_pylist()).take(np.from_dlpack(words.indices))
+        of_words = self._of_words(words.dictionary.to_pylist()).take(np.from_dlpack(words.indices))
         return Batch(of_words.ids, np.diff(of_words.offsets[cuts.searchsorted(texts.offsets)]))
 
+    def _of_words(self, words: list[str]) -> Batch:
+        """Beside a GPU or a static model, the tokenizer would take most of the time."""
+        if self._room < 0:
+            self.forget()
+        known = self._known  # Another thread may replace it, but takes nothing out of it.
+        new = [word for word in words if word not in known]
+        known.update(zip(new, self._ids(new), strict=True))
+        self._room -= 200 * len(new) + 32 * sum(map(len, new))
+        return Batch.of([known[word] for word in words])
+
     def whole(self, texts: Sequence[str]) -> Batch:
+        return Batch.of(self._ids(texts))
+
+    def _ids(self, texts: Sequence[str]) -> list[list[int]]:
         pieces = [(row, piece) for row, text in enumerate(texts) for piece in PIECE.findall(text)]
         ids: list[list[int]] = [[] for _ in texts]
         # An encoding is large even where its text is short.
@@ -56,7 +74,7 @@ class Tokens:
             encoded = self.tokenizer.encode_batch_fast([piece for _, piece in pieces[part]], add_special_tokens=False)
             for (row, _), encoding in zip(pieces[part], encoded, strict=True):
                 ids[row] += encoding.ids
-        return Batch.of(ids)
+        return ids
 
 
 class Windows(NamedTuple):

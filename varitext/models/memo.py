@@ -66,6 +66,8 @@ def embedded(embed: Model, parts: list[Texts]) -> list[np.ndarray]:
     return np.split(embed([Texts.concatenate(parts)]), np.cumsum([part.size for part in parts[:-1]], dtype=int))
 
 
-def cosines(embed: Model, texts: Texts, others: Texts) -> np.ndarray:
-    """Of each text with the other one in its row."""
-    return np.einsum("nd,nd->n", *embedded(embed, [texts, others])).clip(-1, 1)
+def cosines(embed: Model, originals: Texts, parents: np.ndarray, copies: Texts) -> np.ndarray:
+    """Of each copy with the original that `parents` names by its row."""
+    used, parents = np.unique(parents, return_inverse=True)
+    of_originals, of_copies = embedded(embed, [originals.take(used), copies])
+    return np.einsum("nd,nd->n", of_originals[parents], of_copies).clip(-1, 1)
