@@ -1,7 +1,7 @@
 # A Beam worker with varitext and its models, which also launches the Flex Template. From the project's root:
 #   docker build -f deploy/Dockerfile --build-arg KIND=cpu .     (or KIND=gpu)
 # Python and Beam must be the versions of the machine that submits the job; deploy/dataflow-deploy sees to that.
-ARG PYTHON=3.11
+ARG PYTHON=3.14
 ARG BEAM=2.79.0
 ARG KIND=cpu
 # Later releases on PyPI are built for CUDA 13, which needs NVIDIA's driver 580. CUDA 12 runs from 525, as an L4 does.

@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -16,8 +16,6 @@ from varitext.errors import UserError
 if TYPE_CHECKING:
     import fsspec
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 _REQUESTS_AT_ONCE = 32
 _CLIENTS = ("botocore", "aiobotocore", "aiohttp", "gcsfs", "google.auth", "google.api_core")
@@ -132,7 +130,7 @@ def move(url: str, to: str) -> None:
     filesystem.rm_file(path)
 
 
-def _in_its_folder(path: str, make: Callable[[], R]) -> R:
+def _in_its_folder[R](path: str, make: Callable[[], R]) -> R:
     try:
         return make()
     except FileNotFoundError:
@@ -175,7 +173,7 @@ def stat(url: str) -> tuple[int, str] | None:
         return None
 
 
-def each(action: Callable[[T], R], items: Iterable[T], local: bool) -> list[R]:
+def each[T, R](action: Callable[[T], R], items: Iterable[T], local: bool) -> list[R]:
     """`action` on each item: in turn on a disk, and many at once on an object store, where a request is slow."""
     if local:
         return [action(item) for item in items]

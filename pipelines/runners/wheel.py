@@ -55,8 +55,6 @@ def build_wheel(folder: Path, also: Iterable[str] = ()) -> Path:
 
 
 def _pinned(wanted: Requirement) -> str:
-    if wanted.marker:  # The workers' platform decides, and may not be this one.
-        return str(wanted)
     try:
         # A build such as torch's 2.6.0+cpu is not on PyPI.
         return f"{wanted.name}=={Version(metadata.version(wanted.name)).public}"

@@ -108,16 +108,8 @@ def test_a_real_language_without_guards_says_so():
     assert (swahili.name, swahili.negations) == ("Swahili", frozenset())
 
 
-@pytest.fixture(params=["pycld2", "py3langid"])
-def detector(request, monkeypatch):
-    """Each platform installs one of them."""
-    pytest.importorskip(request.param)
-    if request.param != "pycld2":
-        monkeypatch.setitem(sys.modules, "pycld2", None)
-
-
 @pytest.mark.parametrize("code", SENTENCES)
-def test_one_sentence_tells_its_language(detector, code):
+def test_one_sentence_tells_its_language(code):
     assert detect_language([SENTENCES[code][0]]) == code
 
 
@@ -138,19 +130,19 @@ def test_one_sentence_tells_its_language(detector, code):
         ["The naïve café owner wrote a short résumé", "这家酒店", "The hotel was not clean and the staff never came"],
     ],
 )
-def test_scant_evidence_means_english(detector, texts):
+def test_scant_evidence_means_english(texts):
     assert detect_language(texts) == "en"
 
 
-def test_a_short_german_text_is_not_taken_for_a_rarer_neighbour(detector):
+def test_a_short_german_text_is_not_taken_for_a_rarer_neighbour():
     assert detect_language(["Der Film war langweilig"]) == "de"
 
 
-def test_malay_is_told_from_indonesian(detector):
+def test_malay_is_told_from_indonesian():
     assert detect_language(["Saya tidak boleh pergi ke pejabat kerana kereta saya rosak semalam."]) == "ms"
 
 
-def test_a_language_without_guards_is_reported_and_not_passed_off_as_english(detector):
+def test_a_language_without_guards_is_reported_and_not_passed_off_as_english():
     texts = [
         "Sikupenda chumba hiki kwa sababu kilikuwa kichafu sana",
         "Chakula kilikuwa kitamu na huduma ilikuwa nzuri",
@@ -158,7 +150,7 @@ def test_a_language_without_guards_is_reported_and_not_passed_off_as_english(det
     assert detect_language(texts) == "sw"
 
 
-def test_the_whole_corpus_is_sampled(detector):
+def test_the_whole_corpus_is_sampled():
     english = [f"this is the English heading number {number}" for number in range(600)]
     words = (SENTENCES["de"][0] + " weil das Frühstück leider kalt gewesen ist obwohl alles teuer aussieht").split()
     german = [" ".join(random.Random(number).sample(words, 9)) for number in range(5000)]
@@ -166,7 +158,7 @@ def test_the_whole_corpus_is_sampled(detector):
 
 
 @given(st.lists(st.text(), max_size=5))
-def test_detection_always_gives_a_known_code(detector, texts):
+def test_detection_always_gives_a_known_code(texts):
     code = detect_language(texts)
     assert get_language(code).code == code
 
@@ -183,7 +175,7 @@ def test_detection_always_gives_a_known_code(detector, texts):
         ("My parcel has not come.", "en", "12", False),
     ],
 )
-def test_an_answer_in_another_language_is_told(detector, original, language, answer, foreign):
+def test_an_answer_in_another_language_is_told(original, language, answer, foreign):
     assert is_foreign(answer, language, [original]) == foreign
 
 
@@ -204,5 +196,5 @@ def test_a_long_run_without_punctuation_is_segmented():
 
 
 def test_guards_need_no_heavy_import():
-    code = "import sys, varitext.languages as l; l.get_language('de'); print({'numpy', 'pycld2'} & set(sys.modules))"
+    code = "import sys, varitext.languages as l; l.get_language('de'); print({'numpy', 'py3langid'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -217,8 +217,7 @@ def test_the_wheel_for_workers_holds_the_data_files(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(target)
     (installed,) = metadata.distributions(path=[str(target)])
-    assert {f"{name}=={metadata.version(name)}" for name in ("numba", "pytest")} <= set(installed.requires)
-    assert "pycld2" in {Requirement(wanted).name for wanted in installed.requires}
+    assert {f"{name}=={metadata.version(name)}" for name in ("numba", "py3langid", "pytest")} <= set(installed.requires)
     assert {file.locate() for file in installed.files} == {path for path in target.rglob("*") if path.is_file()}
     use = "from varitext import lexicon; print(lexicon.__file__, len(lexicon.load_lexicon(None, 'natural').words))"
     place, words = subprocess.check_output([sys.executable, "-c", use], cwd=target, text=True).split()

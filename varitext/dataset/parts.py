@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,6 @@ from varitext.output.manifest import Shard
 from varitext.output.snapshot import Snapshot
 from varitext.output.weights import share_out
 from varitext.tables.nesting import columns_with, with_paths
-
-T = TypeVar("T")
 
 WEIGHT = "aug_weight"
 FAMILY_COLUMNS = ["aug_id", "aug_parent", WEIGHT]
@@ -72,7 +70,7 @@ class Families(NamedTuple):
         return Families(*(with_column(table, WEIGHT, pa.array(new)) for table, new in zip(self, weights, strict=True)))
 
 
-def each(action: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
+def each[T](action: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
     """Several at once, since Arrow reads without the GIL and an object store answers slowly."""
     with ThreadPoolExecutor() as pool:
         return list(pool.map(action, parts))

@@ -1,7 +1,7 @@
 """Scores candidates against their originals."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from varitext.text.texts import Texts
 if TYPE_CHECKING:
     from varitext.encoder.model import Encoder
 
-Strings: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str]
+type Strings = pa.Array | pa.ChunkedArray | Sequence[str]
 
 
 def packed(texts: Strings) -> Texts:

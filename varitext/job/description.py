@@ -4,14 +4,12 @@ import dataclasses
 import functools
 import heapq
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from varitext.config.reading import ReadOptions
 from varitext.config.settings import Settings
 from varitext.errors import RunFailed
 from varitext.output.folder import RUN, Folder
-
-T = TypeVar("T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Job:
             "unless they were deleted or a later run has finished the job."
         )
 
-    def deal(self, items: Sequence[T], sizes: Sequence[int]) -> list[tuple[int, T]]:
+    def deal[T](self, items: Sequence[T], sizes: Sequence[int]) -> list[tuple[int, T]]:
         """Give each item a worker. The local runner never moves work between its threads, so shares must be even."""
         if self.threads is None:
             return list(enumerate(items))

@@ -3,15 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from varitext.config.settings import Settings
 
-T = TypeVar("T")
 REQUESTS = 128  # In a batch, whatever the texts' length.
 
 
-def overlapped(work: Callable[..., T], batches: Iterable[tuple], settings: Settings) -> Iterator[T]:
+def overlapped[T](work: Callable[..., T], batches: Iterable[tuple], settings: Settings) -> Iterator[T]:
     """In order. While one batch is checked, or waits for its last answers, the next ones keep the server busy."""
     at_once, running = 3 + 2 * settings.llm_concurrency // REQUESTS, deque[Future[T]]()
     with ThreadPoolExecutor(at_once) as pool:

@@ -26,15 +26,19 @@ def detect_language(texts: Sequence[str | None]) -> str:
     step = len(texts) // SAMPLE_TEXTS + 1
     sample = dict.fromkeys(text[:SAMPLE_CHARACTERS] for text in texts[::step] if text)
     words = WORD.findall(NOT_PROSE.sub(" ", " ".join(sample)).lower())
-    # The detector refuses control characters, so it gets the words alone.
+    if not words:
+        return "en"
+    distinct, in_own_script = len(set(words)), _latin_share(words) < 0.5
+    sounds_english = _english_share(words) > CLEARLY_ENGLISH
+    if sounds_english and not in_own_script and distinct >= ENOUGH_WORDS and _by_function_words(words) == "en":
+        return "en"  # The detector takes a second to load.
     code, reliable = guess(" ".join(words))
     if code is None:
         return _by_function_words(words) or "en"
-    code, distinct = get_language(code).code, len(set(words))
-    in_own_script = _latin_share(words) < 0.5
+    code = get_language(code).code
     if code == "en" or in_own_script:
         return code
-    if not reliable or _english_share(words) > CLEARLY_ENGLISH:
+    if not reliable or sounds_english:
         return _by_function_words(words, favourite=code if reliable else "en") or "en"
     if distinct >= ENOUGH_WORDS:
         return code

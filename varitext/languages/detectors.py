@@ -1,11 +1,11 @@
-"""A first guess at a text's language: by Compact Language Detector 2, or by py3langid where that has no wheel."""
+"""A first guess at a text's language, by py3langid."""
 
 import functools
 from typing import Any, NamedTuple
 
 from varitext.languages import language_names
 
-_SURE = 0.5  # The probability from which py3langid's guess counts as reliable.
+_SURE = 0.5  # The probability from which a guess counts as reliable.
 
 
 class Guess(NamedTuple):
@@ -14,17 +14,11 @@ class Guess(NamedTuple):
 
 
 def guess(text: str, best_effort: bool = False) -> Guess:
-    """Without `best_effort`, CLD2 names no language for a short text."""
-    try:
-        import pycld2
-    except ImportError:
-        code, probability = _langid().classify(text)
-        reliable = probability >= _SURE
-        code = code if reliable or (best_effort and text) else "un"
-    else:
-        reliable, _, ((_, code, *_), *_) = pycld2.detect(text, isPlainText=True, bestEffort=best_effort)
-    is_none = code in ("un", "la") or code.startswith(("xx", "zz", "zxx"))  # Latin is "lorem ipsum".
-    return Guess(None if is_none else code, reliable)
+    """Without `best_effort`, an unreliable guess names no language."""
+    code, probability = _langid().classify(text)
+    reliable = probability >= _SURE
+    is_named = (reliable or (best_effort and text)) and code not in ("la", "zxx")  # Latin is "lorem ipsum".
+    return Guess(code if is_named else None, reliable)
 
 
 @functools.cache

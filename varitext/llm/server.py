@@ -6,15 +6,13 @@ import random
 import threading
 import time
 from collections.abc import Coroutine, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from varitext.config.settings import Settings
 from varitext.errors import RunFailed
 from varitext.llm.client import Client, Transient
 from varitext.llm.messages import Answer, Meter, Request
 from varitext.llm.pacing import Pace
-
-T = TypeVar("T")
 
 _FEWEST_TRIES, _MOST_EMPTY = 3, 20
 _GO_ON = "Nothing was committed. The answers so far are stored, so run the same command again when it works."
@@ -37,7 +35,7 @@ class Server:
     def __call__(self, requests: Sequence[Request], meter: Meter) -> None:
         self._wait(self._ask_all(requests, meter))
 
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+    def _wait[T](self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()

@@ -2,17 +2,15 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from varitext.models.hub import Found
-
-T = TypeVar("T")
 
 _loaded: dict[Hashable, Any] = {}
 _loading = threading.Lock()
 
 
-def loaded(kind: Callable[..., T], files: Found, *options: Hashable) -> T:
+def loaded[T](kind: Callable[..., T], files: Found, *options: Hashable) -> T:
     """`kind(files, *options)`. The same files in another place are the same model."""
     key = (kind, files.revision, options)
     with _loading:

@@ -9,14 +9,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from varitext.models.batches import Batch
 from varitext.models.devices import CPU, running_on
 
-T = TypeVar("T")
 Network = Callable[[Batch], torch.Tensor]
 
 
@@ -72,7 +71,7 @@ class Lanes:
         return torch.cat([self._run(half) for half in batch.halves()])
 
 
-def on_one_core(work: Callable[[], T]) -> T:
+def on_one_core[T](work: Callable[[], T]) -> T:
     """Small tensors are faster on a thread to themselves, and their sums then depend on no count of cores."""
     return next(_spare_lane().map(lambda _: work(), [None]))
 

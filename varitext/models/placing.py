@@ -3,24 +3,21 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 
 from varitext.errors import first_line
 from varitext.models.devices import CPU, give_up, pick_devices, running_on
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-class Place(NamedTuple, Generic[T]):
+class Place[T](NamedTuple):
     model: T
     devices: list[torch.device]
     process: int
 
 
-class Placed(Generic[T]):
+class Placed[T]:
     """A fault is the devices' if the CPU does the same work without it."""
 
     def __init__(self, build: Callable[[list[torch.device]], T], device: str) -> None:
@@ -45,7 +42,7 @@ class Placed(Generic[T]):
             self._retreat(place.devices, "a forked process cannot share its parent's GPU", lambda model: None)
         return self._places[-1]
 
-    def use(self, work: Callable[[T], R]) -> R:
+    def use[R](self, work: Callable[[T], R]) -> R:
         place = self.now
         try:
             return work(place.model)
@@ -56,7 +53,7 @@ class Placed(Generic[T]):
         # Outside the handler, whose traceback holds the failed attempt's tensors.
         return self._retreat(place.devices, cause, work)
 
-    def _retreat(self, devices: list[torch.device], cause: str, work: Callable[[T], R]) -> R:
+    def _retreat[R](self, devices: list[torch.device], cause: str, work: Callable[[T], R]) -> R:
         with self._moving:
             on_cpu = [place for place in self._places if place.devices == [CPU]]
             place = on_cpu[0] if on_cpu else Place(self._build([CPU]), [CPU], os.getpid())

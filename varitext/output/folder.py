@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -20,9 +20,6 @@ SOURCES, SLICES, SHAPES, RECEIPTS = (f"_work/{name}" for name in ("sources", "sl
 BLOBS, VECTORS = "_work/blobs", "_work/vectors"
 ANSWERS, SPENT = "_work/answers", "_work/spent"  # A cluster's store of answers, and what this run has paid.
 STAGED, RETIRED, PARTIAL = "_work/staged", "_work/retired", "_work/partial"
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -84,7 +81,7 @@ class Folder:
         except FileNotFoundError:
             return set()
 
-    def each(self, action: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each[T, R](self, action: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return storage.each(action, items, self.local)
 
 

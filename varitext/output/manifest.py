@@ -8,15 +8,13 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, NotRequired, TypedDict, TypeVar
+from typing import Any, Literal, NotRequired, TypedDict
 
 import msgspec
 import pyarrow as pa
 
 from varitext.errors import UserError
 from varitext.output.folder import AUGMENTED, BAD_ROWS, DRAFT, MANIFEST, ORIGINAL, Folder, fields_of
-
-T = TypeVar("T")
 
 FORMAT_VERSION = 3  # Each version only adds keys, so one parser reads them all.
 _PATHS = re.compile(
@@ -231,7 +229,7 @@ class Manifest:
         return [shard for source in self.inputs for shard in source.files] + list(filter(None, [self.class_rows]))
 
 
-def parse(values: Any, kind: type[T]) -> T:
+def parse[T](values: Any, kind: type[T]) -> T:
     """One of the classes above, from its JSON values. A wrong type raises a ValueError."""
     return msgspec.convert(values, kind)
 

@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,8 +11,6 @@ from varitext.errors import UserError
 from varitext.output.folder import MANIFEST, WORK, Folder
 from varitext.output.manifest import Shard, decode_schema, read_manifest
 from varitext.output.shards import retired_path
-
-T = TypeVar("T")
 
 
 class VersionGone(UserError):
@@ -74,7 +71,7 @@ class Snapshot:
         return UserError(f"{self.folder.url_of(shard.path)} is {how}. Repeat the `varitext run` to repair it.")
 
 
-def read_latest(url: str | os.PathLike[str], read: Callable[[Snapshot], T]) -> T:
+def read_latest[T](url: str | os.PathLike[str], read: Callable[[Snapshot], T]) -> T:
     """`read` on the committed version, begun anew if that version disappears under it."""
     while True:
         try:

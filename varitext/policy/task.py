@@ -1,7 +1,7 @@
 """Sets up what a policy learns on: the texts in three parts, the classifier, and the environment."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from varitext.text.chance import derive_all
 from varitext.text.labels import Labels
 from varitext.text.texts import Texts, row_digests
 
-T = TypeVar("T")
 Progress = Callable[[str], object]
 
 USUAL_EDITS = ("dropout", "shuffle", "substitute", "inject")

@@ -3,13 +3,12 @@
 import hashlib
 import unicodedata
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str | None]
+type Column = pa.Array | pa.ChunkedArray | Sequence[str | None]
 
 NO_VALUE = np.frombuffer(hashlib.blake2b(digest_size=8).digest(), "<u8")[0]
 

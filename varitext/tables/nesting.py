@@ -1,15 +1,13 @@
 """The values at a path into a nested column, and the column with other values there. None becomes a Python object."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from varitext.formats.paths import Items, Path, Steps, find_path
 from varitext.text.ranges import ranges
-
-Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
 
 
 class Found(NamedTuple):
@@ -39,14 +37,14 @@ def columns_with(schema: pa.Schema, names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(paths[name].column if name in paths else name for name in names))
 
 
-def with_paths(table: Rows, names: Iterable[str | None]) -> Rows:
+def with_paths[Rows: (pa.Table, pa.RecordBatch)](table: Rows, names: Iterable[str | None]) -> Rows:
     """The table with a column for each name that is a path. Where a row may have several values, it holds lists."""
     for name, path in paths_among(table.schema, names).items():
         table = table.append_column(name, values_at(table, path))
     return table
 
 
-def values_at(table: Rows, path: Path, with_nulls: bool = False) -> pa.Array:
+def values_at[Rows: (pa.Table, pa.RecordBatch)](table: Rows, path: Path, with_nulls: bool = False) -> pa.Array:
     found = follow(table[path.column], path.steps)
     values, rows = found.values, found.rows
     if not path.several:
