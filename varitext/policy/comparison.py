@@ -73,7 +73,7 @@ def summarise(episodes: Episodes, reward: Reward, edits: tuple[str, ...]) -> Row
         **of_copies(*(measure[copies, -1] for measure in episodes[2:])),
         "gave_copy": float(copies.mean()),
         "edits_kept": float(episodes.kept.sum() / max(copies.sum(), 1)),
-        "action_shares": dict(zip(edits, (tried / max(tried.sum(), 1)).tolist(), strict=True)),
+        "action_shares": dict(zip(edits, (tried / max(int(tried.sum()), 1)).tolist(), strict=True)),
         **{end.name.lower(): float((episodes.outcomes == end).any(axis=1).mean()) for end in ends},
     }
 

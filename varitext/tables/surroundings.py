@@ -12,7 +12,7 @@ import pyarrow as pa
 from varitext.formats.paths import Items, Steps, find_path
 from varitext.formats.schemas import name_key
 from varitext.tables.cells import Site
-from varitext.tables.nesting import Rows, paths_among, replaced, values_at
+from varitext.tables.nesting import paths_among, replaced, values_at
 
 Place = tuple[str, Steps]  # A column, and the steps into it.
 
@@ -21,7 +21,7 @@ def items_of(schema: pa.Schema, text: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(path.item for path in paths_among(schema, text).values() if path.item))
 
 
-def opened(table: Rows, text: Sequence[str], apart: bool = True) -> Rows:
+def opened[Rows: (pa.Table, pa.RecordBatch)](table: Rows, text: Sequence[str], apart: bool = True) -> Rows:
     """The table with a column for each nested text and for its item. With `apart`, no other column holds those too."""
     paths = paths_among(table.schema, [*items_of(table.schema, text), *text])
     if not paths:
