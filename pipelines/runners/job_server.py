@@ -32,7 +32,7 @@ def check(given: argparse.Namespace, flink: str | None) -> None:
     elif flink and (named := re.search(r"flink-(\d+\.\d+)-job-server", os.path.basename(jar))) and named[1] != flink:
         raise UserError(f"{jar} is for Flink {named[1]}, and the cluster runs {flink}. Give the jar of that version.")
     if not shutil.which(java):
-        raise UserError(f"Flink's job server needs Java, and there is no `{java}`. Install a JDK of version 11 or 17.")
+        raise UserError(f"Flink's job server needs Java, and there is no `{java}`. Install a JDK, such as version 25.")
 
 
 @contextlib.contextmanager
