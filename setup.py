@@ -15,7 +15,7 @@ EXTRAS = {
 }
 EXTRAS["test"] = [
     *(package for extra in ("excel", "gcs", "lexicon", "llm", "s3", "train") for package in EXTRAS[extra]),
-    *["duckdb", "hypothesis", "moto[server]", "mypy", "openpyxl", "playwright", "pytest", "ruff", "scikit-learn"],
+    *["duckdb", "hypothesis", "moto[server]", "mypy", "openpyxl", "playwright", "pytest", "ruff", "scikit-learn>=1.10"],
     *["gguf", "import-linter", "sentence-transformers"],
 ]
 EXTRAS["benchmarks"] = [*EXTRAS["test"], "augmenty", "fast-aug", "nlpaug", "setfit"]

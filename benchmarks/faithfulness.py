@@ -57,7 +57,7 @@ def fitted_judge(training: pa.Table) -> Judge:
     def features(rows: list[Row]) -> np.ndarray:
         return load_encoder(OTHER_ENCODER).embed([f"query: {text}" for (text,) in rows])
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05, max_iter=300))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=20, max_iter=300))
     model.fit(features(rows_of(training, ["text"])), training["label"].to_pylist())
     return lambda rows: model.predict(features(rows))
 

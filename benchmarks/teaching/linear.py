@@ -101,7 +101,7 @@ def peers(bench: Bench) -> None:
             model.fit(vectors, labels)
             return lambda texts: classes[model.predict(bench.embed(texts))]
 
-        self_training = (SelfTrainingClassifier(LogisticRegression(C=penalty)) for penalty in (3, 10, 30, 100))
+        self_training = (SelfTrainingClassifier(LogisticRegression(alpha=1 / c)) for c in (3, 10, 30, 100))
         spreading = (LabelSpreading("knn", n_neighbors=k, alpha=alpha) for k in (10, 30) for alpha in (0.2, 0.9))
         return {
             "Baseline": trained(bench, draw, draw.labelled),

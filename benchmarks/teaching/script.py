@@ -18,7 +18,7 @@ def main(labelled: str, unlabelled: str, target: str) -> None:
     classes, labels = np.unique(np.array(few["label"]), return_inverse=True)
     texts = few["text"].to_pylist() + pool
     vectors = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode(texts, normalize_embeddings=True)
-    model = SelfTrainingClassifier(LogisticRegression(C=100)).fit(vectors, np.r_[labels, np.full(len(pool), -1)])
+    model = SelfTrainingClassifier(LogisticRegression(alpha=0.01)).fit(vectors, np.r_[labels, np.full(len(pool), -1)])
     pq.write_table(
         pa.table({"text": texts, "label": classes[model.transduction_]}).filter(model.transduction_ >= 0), target
     )

@@ -47,7 +47,8 @@ def test_models_trained_together_are_those_of_scikit_learn(problem):
     models = list(itertools.product([mtv(0), mtv(0.3), mtv(1)], [0.1, 10]))
     for (arm, c), matrix in zip(models, fit_arms(Design(features), families, 3, models, 60), strict=True):
         weights = families.weights(arm.settings.original_weight)
-        peer = LogisticRegression(C=c, tol=1e-8, max_iter=1000).fit(features[:, :-1].double(), families.labels, weights)
+        peer = LogisticRegression(alpha=1 / c, tol=1e-8, max_iter=1000)
+        peer.fit(features[:, :-1].double(), families.labels, weights)
         assert (features @ matrix.T).softmax(1).numpy() == pytest.approx(peer.predict_proba(features[:, :-1]), abs=5e-3)
 
 
@@ -83,7 +84,7 @@ def test_tfidf_is_the_pipeline_of_scikit_learn():
     texts = [f"first{row} {text}" for row, text in enumerate(texts)]  # So that no pair of words is common.
     families = Families([(text,) for text in texts[:45]], np.arange(45) % 3, np.arange(45), np.ones(45))
     found = TfidfLearner().fit(Problem(families, 3, [(text,) for text in texts[45:]], 0), [BASELINE], [10])[0, 0]
-    peer = make_pipeline(TfidfVectorizer(binary=True), LogisticRegression(C=10, tol=1e-8))
+    peer = make_pipeline(TfidfVectorizer(binary=True), LogisticRegression(alpha=0.1, tol=1e-8))
     assert np.exp(found) == pytest.approx(peer.fit(texts[:45], families.labels).predict_proba(texts[45:]), abs=5e-3)
 
 

@@ -110,7 +110,7 @@ def test_the_head_is_logistic_regression(monkeypatch):
         np.eye(3, dtype="f4")[labels],
     )
     ours = softmax(affine(inputs, head.fit_head(inputs, targets, inputs, targets), "head"))
-    assert ours == pytest.approx(LogisticRegression(C=1 / 0.3).fit(inputs, labels).predict_proba(inputs), abs=5e-3)
+    assert ours == pytest.approx(LogisticRegression(alpha=0.3).fit(inputs, labels).predict_proba(inputs), abs=5e-3)
 
 
 @given(st.lists(st.integers(0, 40), max_size=60), st.integers(1, 9), st.randoms())
