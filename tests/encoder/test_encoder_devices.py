@@ -1,4 +1,4 @@
-"""The logic of the GPU path runs here on the CPU. The last tests need a real one."""
+"""The logic of the GPU path runs here on the CPU."""
 
 import multiprocessing
 import threading

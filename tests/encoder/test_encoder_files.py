@@ -126,3 +126,9 @@ loader = torch.utils.data.DataLoader(
 print(abs(next(iter(loader)) - encoder.embed(["after the fork"])).max() < 1e-5)
 """
     assert python(code, MINILM) == ["True"]
+
+
+def test_no_kernels_are_taken_from_the_hub(tiny_model):
+    from varitext.models.pretrained import load_network
+
+    assert not load_network("AutoModel", tiny_model("roberta")).train().use_kernels

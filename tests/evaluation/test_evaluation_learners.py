@@ -100,15 +100,16 @@ def test_fine_tuning_gives_every_arm_the_same_originals_and_an_unbiased_loss(pro
     assert np.mean(losses) == pytest.approx(float(whole_loss(features[:, :3], families, mtv(0.3, 2))), rel=0.01)
 
 
-def test_fine_tuning_learns_and_repeats_itself(make_rows, tmp_path):
+def test_fine_tuning_learns_and_repeats_itself_where_the_cpu_takes_over(make_rows, tmp_path, monkeypatch, capsys):
     from varitext.evaluation.finetuning import FineTuner
 
+    monkeypatch.setattr("varitext.models.placing.pick_devices", lambda _: [torch.device("meta")])  # It holds no values.
     examples = Examples.of(make_rows(60), None, Settings())
     families = Copier(examples, Settings(), tmp_path).families(None, np.arange(40))
-    tuner = FineTuner(ENGLISH_ENCODER, "cpu", updates=8, batch_size=6)
+    tuner = FineTuner(ENGLISH_ENCODER, "auto", updates=8, batch_size=6)
     one, other = tuner.fit(Problem(families, 2, examples.texts[40:], seed=0), [BASELINE], [1e-4, 1e-4])[0]
     assert (one.argmax(axis=1) == examples.labels[40:]).mean() >= 0.85
-    assert one == pytest.approx(other, abs=1e-4)
+    assert one == pytest.approx(other, abs=1e-4) and "meta is left out" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -1,6 +1,7 @@
 """Fine-tuning of a whole transformer, under a linear head on the mean of a row's tokens, or of each word's."""
 
 import copy
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +14,8 @@ from varitext.evaluation.backbone import Backbone
 from varitext.evaluation.examples import Row
 from varitext.evaluation.experiment import Problem
 from varitext.evaluation.families import Families
-from varitext.models.devices import pick_devices, running_on
+from varitext.models.devices import running_on
+from varitext.models.placing import Placed
 from varitext.training.losses import consistency_loss, mtv_loss, soft_cross_entropy
 
 UPDATES = 300
@@ -38,7 +40,8 @@ class FineTuner:
         tagging: bool = False,
     ) -> None:
         self._backbone, self._tagging = Backbone(model, tagging), tagging
-        self._device, self._updates, self._batch_size = pick_devices(device)[0], updates or UPDATES, batch_size
+        self._device = Placed(lambda devices: devices[0], device)
+        self._updates, self._batch_size = updates or UPDATES, batch_size
         self.tunings: Sequence[float] = rates or LEARNING_RATES
         self.search_tunings: Sequence[float] = [self.tunings[len(self.tunings) // 2]]
         self.described: dict[str, object] = {
@@ -49,16 +52,20 @@ class FineTuner:
         }
 
     def fit(self, problem: Problem, arms: Sequence[Arm], tunings: Sequence[float]) -> np.ndarray:
-        with running_on(self._device):
-            return np.array(
-                [[self._predict(*self._train(problem, arm, rate), problem.asked) for rate in tunings] for arm in arms]
-            )
+        def fit_on(device: torch.device) -> np.ndarray:
+            with running_on(device):
+                train = functools.partial(self._train, problem, device)
+                return np.array([[self._predict(*train(arm, rate), problem.asked) for rate in tunings] for arm in arms])
 
-    def _train(self, problem: Problem, arm: Arm, rate: float) -> tuple[torch.nn.Module, torch.nn.Module]:
+        return self._device.use(fit_on)
+
+    def _train(
+        self, problem: Problem, device: torch.device, arm: Arm, rate: float
+    ) -> tuple[torch.nn.Module, torch.nn.Module]:
         families, classes, _, seed = problem
         torch.manual_seed(seed)
-        body = copy.deepcopy(self._backbone.network).to(self._device).train()
-        head = torch.nn.Linear(self._backbone.width, classes, device=self._device)
+        body = copy.deepcopy(self._backbone.network).to(device).train()
+        head = torch.nn.Linear(self._backbone.width, classes, device=device)
         groups = [{"params": body.parameters()}, {"params": head.parameters(), "lr": rate * _HEAD_RATE}]
         optimiser = torch.optim.AdamW(groups, lr=rate, fused=True)
         schedule = transformers.get_linear_schedule_with_warmup(optimiser, self._updates // 10, self._updates)

@@ -1,4 +1,4 @@
-"""Loads what transformers has saved: from a folder alone, without its own code or pickles, and without chatter."""
+"""Loads what transformers has saved: from a folder alone, without foreign code or pickles, and without chatter."""
 
 import inspect
 import warnings
@@ -27,9 +27,9 @@ def load_tokenizer(folder: Path) -> Any:
 
 def load_network(kind: str, folder: Path, dtype: torch.dtype | str = torch.float32, unused: str | None = None) -> Any:
     """`kind` names a transformers class. Only weights with `unused` in their name may be absent."""
-    with _quietly():
+    with _quietly():  # Kernels are code from the hub, and chosen for the device that the model is loaded on.
         network, report = getattr(transformers, kind).from_pretrained(
-            folder, use_safetensors=True, dtype=dtype, output_loading_info=True, **_SAFELY
+            folder, use_safetensors=True, use_kernels=False, dtype=dtype, output_loading_info=True, **_SAFELY
         )
     if missing := [key for key in report["missing_keys"] if not (unused and unused in key)]:
         raise ValueError(f"its weights lack {min(missing)}")  # transformers has filled them with random numbers.
