@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 from types import SimpleNamespace
 from unittest import mock
 
@@ -64,6 +66,22 @@ def test_real_workers_follow_the_epoch_with_torchs_own_collation(uneven_output):
     assert orders[0] == orders[2] != orders[1]
     assert sorted(orders[0]) == sorted(orders[1]) == sorted(dataset["aug_id"])
     assert ids(dataset.to_torch(seed=1)) != ids(dataset.to_torch())
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "if True:\n    loader = stream.loader(16, num_workers=1)",
+        "if __name__ == '__main__':\n    loader = stream.loader(16, num_workers=1, multiprocessing_context='spawn')",
+    ],
+    ids=["without a main guard", "spawned"],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always spawn")
+def test_a_script_gives_its_workers_a_lambda(uneven_output, tmp_path, script):
+    opening = "import sys, varitext\nstream = varitext.load(sys.argv[1]).to_torch().map(lambda row: {'one': 1})\n"
+    (tmp_path / "train.py").write_text(f"{opening}{script}\n    print(sum(len(batch['one']) for batch in loader))")
+    printed = subprocess.check_output([sys.executable, tmp_path / "train.py", uneven_output], timeout=300)
+    assert int(printed) == len(varitext.load(uneven_output))
 
 
 def test_families_are_whole_and_batches_know_their_parents(balanced_output):

@@ -3,11 +3,14 @@
 import copy
 import itertools
 import math
+import multiprocessing
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
 import torch
+from joblib import wrap_non_picklable_objects
 from torch import distributed
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
@@ -63,7 +66,8 @@ class Stream(IterableDataset):
 
     def map(self, function: Callable[[Row], Mapping[str, Any]]) -> "Stream":
         """A stream whose rows are updated with what `function` returns for them, as a tokenizer's output."""
-        return self._changed(_functions=(*self._functions, function))
+        portable = wrap_non_picklable_objects(function, keep_wrapper=False)  # So a lambda reaches a spawned worker.
+        return self._changed(_functions=(*self._functions, portable))
 
     def undivided(self) -> "Stream":
         """All items on every rank, for a loader that divides them itself, as `accelerate`'s does."""
@@ -71,6 +75,9 @@ class Stream(IterableDataset):
 
     def loader(self, batch_size: int, **options: Any) -> DataLoader:
         """A `DataLoader` that collates any column and families. Only one batch is short, so its `len` is exact."""
+        if options.get("num_workers") and sys.platform == "linux" and multiprocessing.get_start_method(True) != "spawn":
+            # Python's fork server would run the user's script, and import torch, in each worker and each epoch.
+            options.setdefault("multiprocessing_context", "fork")
         return DataLoader(self._changed(_batch_size=batch_size), batch_size, **{"collate_fn": collate} | options)
 
     def __len__(self) -> int:
