@@ -18,7 +18,7 @@ EXTRAS["test"] = [
     *["duckdb", "hypothesis", "moto[server]", "mypy", "openpyxl", "playwright", "pytest", "ruff", "scikit-learn>=1.10"],
     *["gguf", "import-linter", "sentence-transformers"],
 ]
-EXTRAS["benchmarks"] = [*EXTRAS["test"], "augmenty", "fast-aug", "nlpaug", "setfit"]
+EXTRAS["benchmarks"] = [*EXTRAS["test"], "augmenty", "nlpaug", "setfit"]
 
 setup(
     name="varitext",

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import corpora
-from benchmarks.peers import EDITS, fast_aug_edit, nlpaug_edit
+from benchmarks.peers import EDITS, STRENGTH, fast_aug_rate, nlpaug_edit
 from benchmarks.timing import cpu_seconds, print_table
 from varitext import Augmenter
 
@@ -35,10 +35,8 @@ def compare(edit: str, texts: list[str], few: list[str]) -> list[object]:
     single = rate(lambda: sum(len(augmenter.copies(text)) for text in few))
     tabled = rate(lambda: sum(augmenter.augment([text]).num_rows - 1 for text in few))
     peer = rate(lambda: len([theirs(text) for text in few for _ in range(COPIES)]), rounds=2)
-    fast = None
-    if edit in ("dropout", "shuffle"):
-        batch = fast_aug_edit(edit)
-        fast = ours / rate(lambda: sum(len(batch(texts)) for _ in range(COPIES)))
+    name = {"dropout": "WordsRandomDelete", "shuffle": "WordsRandomSwap"}.get(edit)
+    fast = name and ours / fast_aug_rate([(name, STRENGTH)], texts)
     return [ours, ours / peer, fast, single / peer, tabled / peer]
 
 

@@ -2,12 +2,21 @@
 
 import functools
 import random
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
 STRENGTH, THRESHOLD = 0.3, 0.8
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SENTIMENT_JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 EDITS = ("substitute", "dropout", "inject", "shuffle")
+_FAST_AUG = """
+import ast, sys, time, timeit, fast_aug.text
+edits, texts = ast.literal_eval(sys.stdin.buffer.read().decode())
+ways = [getattr(fast_aug.text, name + "Augmenter")(*arguments).augment_batch for name, *arguments in edits]
+print(min(min(timeit.repeat(lambda: way(texts), timer=time.process_time, number=1)) for way in ways))
+"""
 
 
 @functools.cache
@@ -26,10 +35,14 @@ def nlpaug_edit(name: str) -> Callable[[str], str]:
     return lambda text: (augmenter.augment(text) or [text])[0]
 
 
-def fast_aug_edit(name: str) -> Callable[[list[str]], list[str]]:
-    from fast_aug.text import WordsRandomDeleteAugmenter, WordsRandomSwapAugmenter
+def fast_aug_rate(edits: list[tuple], texts: list[str]) -> float:
+    """Texts a second of CPU time, for the fastest of these classes, each with its arguments, at best of five.
 
-    return {"dropout": WordsRandomDeleteAugmenter, "shuffle": WordsRandomSwapAugmenter}[name](STRENGTH).augment_batch
+    It has no build past Python 3.12, so uv runs it in one.
+    """
+    command = [Path(sys.executable).with_name("uv"), "run", "--quiet", "--no-project", "--isolated", "--python", "3.12"]
+    command += ["--with", "fast-aug", "python", "-c", _FAST_AUG]
+    return len(texts) / float(subprocess.check_output(command, input=repr((edits, texts)).encode()))
 
 
 @functools.cache

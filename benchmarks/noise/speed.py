@@ -3,7 +3,6 @@
 python -m benchmarks.noise.speed DATA_DIR [noise|entity]
 """
 
-import functools
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import corpora
 from benchmarks.noise.slots import as_table, names_in, sentences
-from benchmarks.peers import STRENGTH
+from benchmarks.peers import STRENGTH, fast_aug_rate
 from benchmarks.timing import cpu_seconds, print_table, run_parts
 from varitext import Augmenter
 from varitext.tables.tag_schemes import entities
@@ -27,7 +26,6 @@ def rate(work: object, rounds: int = 5) -> float:
 
 def noise(data: Path) -> None:
     """From a list of texts to a list of copies. Ours count if they are new; the peer's count whatever they are."""
-    from fast_aug import text as fast
 
     def ours(edit: str, texts: list[str]) -> object:
         augmenter = Augmenter(edits=edit, copies=COPIES)
@@ -35,14 +33,14 @@ def noise(data: Path) -> None:
 
     once = (0.01, 1, 1)
     peers = [
-        fast.CharsRandomSwapAugmenter(STRENGTH, (0.01, 2, 2)),
-        fast.CharsRandomDeleteAugmenter(STRENGTH, once),
-        fast.CharsRandomInsertAugmenter(STRENGTH, once, "en"),
-        fast.CharsRandomSubstituteAugmenter(STRENGTH, once, "en"),
+        ("CharsRandomSwap", STRENGTH, (0.01, 2, 2)),
+        ("CharsRandomDelete", STRENGTH, once),
+        ("CharsRandomInsert", STRENGTH, once, "en"),
+        ("CharsRandomSubstitute", STRENGTH, once, "en"),
     ]
     edits, columns = ("typo", "case", "punctuation", "abbreviate", "ocr"), []
     for texts in (corpora.texts(data, name, 10_000) for name in CORPORA):
-        best = max(rate(functools.partial(peer.augment_batch, texts * COPIES)) for peer in peers)
+        best = fast_aug_rate(peers, texts * COPIES)
         rates = [rate(ours(edit, texts)) for edit in edits]
         columns.append([best, *(f"{each:,.0f} ({each / best:.1f}×)" for each in rates)])
     print_table(["Copies a second", *CORPORA], zip(["fast-aug's fastest", *edits], *columns, strict=True))
