@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from types import SimpleNamespace
 
 import apache_beam as beam
 import numpy as np
@@ -87,7 +88,11 @@ def test_an_original_that_is_held_out_gets_no_copies(tmp_path, out, run, verify)
     assert all("house" in copy or "big" in copy for copy in copies(out)) and verify(out) == []
 
 
-def test_held_out_texts_may_come_and_go_and_only_their_slices_are_remade(corpus, out, run, fresh, tmp_path):
+def test_held_out_texts_may_come_and_go_and_only_their_slices_are_remade(
+    corpus, out, run, fresh, tmp_path, monkeypatch
+):
+    # A slice counts as processed even where it takes just as long as before.
+    monkeypatch.setattr("varitext.job.augment.time", SimpleNamespace(perf_counter=lambda: 0.0))
     write_csv(corpus / "c.csv", [{"text": LONG, "label": "rare", "key": "c"}])
     run(corpus, out, *DROPOUT)
     before, shards = table_of(out), shards_of(out)

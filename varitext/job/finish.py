@@ -48,8 +48,8 @@ def _fill_in(manifest: Manifest, tasks: dict[str, dict[str, int]], receipts: Ite
     rows = []
     for part in manifest.slices():
         if new := by_slice.get(part.key):
-            was, part.receipt = part.receipt, new
-            if not was or (was.key, was.recipe, was.seconds) != (new.key, new.recipe, new.seconds):
+            part.receipt = new
+            if new.run == manifest.run:
                 rows.append(part.rows)
     recipes = {receipt.recipe for receipt in manifest.receipts()}
     manifest.earlier = {recipe: marks for recipe, marks in manifest.earlier.items() if recipe in recipes}

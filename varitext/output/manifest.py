@@ -71,6 +71,7 @@ class Receipt(msgspec.Struct):
     counts: dict[str, int]
     seconds: float
     audit: str = ""  # Digests the held-out texts and the checks that the rows are known to pass.
+    run: str = ""  # That augmented the rows. A later one may carry them over.
 
 
 class Slice(msgspec.Struct):
