@@ -124,6 +124,7 @@ def test_the_output_is_the_same_when_the_runner_repeats_every_bundle(corpus, out
         write_csv(corpus / "a.csv", rows(350, seed=1))
 
 
+@pytest.mark.slow
 def test_a_full_disk_gets_one_message_and_harms_nothing(corpus, out, run, refused, verify, monkeypatch):
     source, flags, writes, room = corpus / "b.csv", ("--seed", 1, "--overwrite"), [], None
 

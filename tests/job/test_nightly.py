@@ -110,6 +110,7 @@ def test_the_same_texts_with_other_values_are_no_move(tmp_path, out, run):
     assert originals(out).keys() == {"monday", "tuesday"}
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(
     st.lists(

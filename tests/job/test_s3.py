@@ -58,6 +58,7 @@ def rows_in(url):
     return pa.concat_tables(map(snapshot.read, snapshot.shards())).sort_by("aug_id").drop_columns("aug_source")
 
 
+@pytest.mark.slow
 def test_a_run_an_update_and_a_repair(store, bucket, tmp_path, out, run, verify, refused):
     source, output, ids = f"{bucket}/in", f"{bucket}/in/out", ("--id-column", "key")
     put(store, f"{source}/a.jsonl", rows(30))

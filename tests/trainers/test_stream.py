@@ -55,6 +55,7 @@ def test_without_padding_ranks_hold_just_the_rows(uneven_output):
     assert sorted(ids(itertools.chain(*streams))) == sorted(dataset["aug_id"])
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
 def test_real_workers_follow_the_epoch_with_torchs_own_collation(uneven_output):
     dataset = varitext.load(uneven_output)
@@ -68,6 +69,7 @@ def test_real_workers_follow_the_epoch_with_torchs_own_collation(uneven_output):
     assert ids(dataset.to_torch(seed=1)) != ids(dataset.to_torch())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script",
     [
