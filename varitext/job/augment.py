@@ -56,8 +56,10 @@ class SliceWorker:
             augmenter, began = self.augmenter, time.perf_counter()
             *tables, counts = self._augment(augmenter, task, rows_of(self.folder, task, self.schema))
             seconds, shape = round(time.perf_counter() - began, 4), self.shape
-            made = self._stage(task, tables), dict(counts), seconds
-            receipt = Receipt(task.key, shape.recipe, shape.schema_digest, *made, shape.audit, self.job.run)
+            shards = self._stage(task, tables)
+            receipt = Receipt(
+                task.key, shape.recipe, shape.schema_digest, shards, dict(counts), seconds, shape.audit, self.job.run
+            )
         self.folder.write_json(receipt_path(receipt.key), receipt)
         return receipt
 
